@@ -1,0 +1,1 @@
+"""Reading, calendars, transforms and the lag design."""

@@ -1,0 +1,1 @@
+"""The two ways to a posterior: the closed form and NUTS."""

@@ -1,0 +1,1 @@
+"""Gaussians, conjugate updates and linear dynamics, on arrays with leading draw axes."""

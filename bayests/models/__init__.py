@@ -1,0 +1,1 @@
+"""Specifications and results. Labels are attached here."""

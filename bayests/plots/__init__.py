@@ -1,0 +1,1 @@
+"""Figures. Imported on first use, so that fitting never loads matplotlib."""

@@ -1,0 +1,90 @@
+"""What every figure shares: its panels, colours, time axis and bands."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from bayests.maths.arrays import Array
+
+#: Okabe and Ito's colours, which stay apart under colour blindness.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+INK = "#222222"
+MUTED = "#888888"
+
+
+class _Figure(Figure):
+    def _repr_html_(self) -> None:
+        # A notebook shows a cell's result and then every open figure: close this one in between.
+        if "inline" in plt.get_backend():
+            plt.close(self)
+
+
+def literal(name: object) -> str:
+    """A user's name, escaped so that matplotlib does not typeset it as mathematics."""
+    return str(name).replace("$", r"\$")
+
+
+def panels(
+    count: int, columns: int = 1, size: tuple[float, float] = (8, 3), sharex: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure with `count` panels of `size` inches each, filled row by row."""
+    columns = min(columns, count)
+    rows = math.ceil(count / columns)
+    figure = plt.figure(
+        figsize=(size[0] * columns, size[1] * rows), layout="constrained", FigureClass=_Figure
+    )
+    axes: list[Axes] = []
+    for position in range(count):
+        ax = figure.add_subplot(
+            rows, columns, position + 1, sharex=axes[0] if sharex and axes else None
+        )
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.set_prop_cycle(color=COLORS)
+        axes.append(ax)
+    return figure, axes
+
+
+def time_axis(ax: Axes, index: pd.Index) -> Any:
+    """Format the x axis of `ax` for `index`, and return the positions at which to draw it."""
+    if isinstance(index, pd.PeriodIndex):
+        index = index.to_timestamp()
+    if isinstance(index, pd.TimedeltaIndex):
+        ax.set_xlabel("seconds")
+        return index.total_seconds().to_numpy()
+    if not isinstance(index, pd.DatetimeIndex):
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        return index.to_numpy()
+    locator = AutoDateLocator(minticks=3, maxticks=8)
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    return index.tz_localize(None).to_numpy()
+
+
+def fan(
+    ax: Axes,
+    x: Any,
+    draws: Array,
+    probs: Sequence[float] = (0.5, 0.9),
+    color: str = COLORS[0],
+    label: str = "median",
+) -> None:
+    """Draw the median and equal-tailed bands of `draws` (draw, position)."""
+    probs = sorted(probs, reverse=True)
+    levels = [0.5, *((1 + side * prob) / 2 for prob in probs for side in (-1, 1))]
+    median, *edges = np.quantile(draws, levels, axis=0)
+    for depth, prob in enumerate(probs):
+        style: dict[str, Any] = {"color": color, "alpha": 0.16 + 0.08 * depth}
+        lower, upper = edges[2 * depth : 2 * depth + 2]
+        if len(median) == 1:
+            ax.vlines(x, lower, upper, linewidth=8, label=f"{100 * prob:g}%", **style)
+        else:
+            ax.fill_between(x, lower, upper, linewidth=0, label=f"{100 * prob:g}%", **style)
+    ax.plot(x, median, color=color, marker="o" if len(median) == 1 else None, label=label)

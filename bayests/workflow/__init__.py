@@ -1,0 +1,1 @@
+"""Checks, comparisons, backtests, automatic models, many series and saving."""
