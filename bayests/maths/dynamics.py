@@ -1,0 +1,105 @@
+"""The roots of y[t] = coefs[0] y[t-1] + ... + coefs[p-1] y[t-p] + ..., and what they decide.
+
+Throughout, `coefs` is (..., p, n, n) with any leading draw axes, and p may be 0.
+Source: Lütkepohl (2005), New Introduction to Multiple Time Series Analysis, section 2.1.
+"""
+
+import math
+
+import numpy as np
+
+from bayests.maths.arrays import Array, Mask
+
+type Complex = np.typing.NDArray[np.complex128]
+
+#: A root this near the unit circle is on it: 0.3 + 0.7 is not quite 1 in floating point.
+UNIT_TOLERANCE = 1e-10
+_CACHE_CELLS = 60_000
+_SQUARINGS = 18
+
+
+def companion(coefs: Array) -> Array:
+    """The matrix (..., n p, n p) that advances the state (y[t], ..., y[t-p+1]) by one step."""
+    *lead, p, n, _ = coefs.shape
+    matrix = np.zeros((*lead, p * n, p * n))
+    if p:
+        matrix[..., :n, :] = coefs.swapaxes(-3, -2).reshape(*lead, n, p * n)
+        below = np.arange(n, p * n)
+        matrix[..., below, below - n] = 1
+    return matrix
+
+
+def eigenvalues(coefs: Array) -> Complex:
+    """The companion matrix's eigenvalues (..., n p), largest modulus first."""
+    roots = np.linalg.eigvals(companion(coefs)).astype(np.complex128)
+    return np.take_along_axis(roots, root_order(roots), axis=-1)
+
+
+def root_order(roots: Complex) -> np.typing.NDArray[np.intp]:
+    """The order by falling modulus, with the upper member of a conjugate pair first."""
+    return np.lexsort((-roots.imag, -roots.real, -np.abs(roots)), axis=-1)
+
+
+def spectral_radius(roots: Complex) -> Array:
+    """The largest modulus (...) among `roots` (..., k); 0 if there are none."""
+    return np.asarray(np.abs(roots).max(axis=-1, initial=0.0))
+
+
+def is_stationary(coefs: Array) -> Mask:
+    """Whether every eigenvalue lies inside the unit circle, for each draw (...)."""
+    *lead, p, n, _ = coefs.shape
+    flat = coefs.reshape(math.prod(lead), p, n, n)
+    # Dividing lag l by r ** l divides every root by r.
+    flat = flat / ((1 - UNIT_TOLERANCE) ** np.arange(1, p + 1))[:, None, None]
+    with np.errstate(all="ignore"):
+        verdict = _step_down(flat[:, :, 0, 0]) if n == 1 or p == 0 else _by_powers(flat)
+    return verdict.reshape(lead)
+
+
+def _step_down(coefs: Array) -> Mask:
+    """Run Durbin and Levinson's recursion backwards on (draws, p): is every |PACF| below 1?"""
+    rest = np.ascontiguousarray(coefs.T)
+    inside = np.ones(len(coefs), dtype=bool)
+    while len(rest):
+        last, rest = rest[-1], rest[:-1]
+        inside &= np.abs(last) < 1
+        rest = (rest + last * rest[::-1]) / ((1 - last) * (1 + last))
+    return inside
+
+
+def _by_powers(coefs: Array) -> Mask:
+    """Decide (draws, p, n, n) from powers of the companion matrix, a block of draws at a time."""
+    size, p, n, _ = coefs.shape
+    inside = np.zeros(size, dtype=bool)
+    # det(I - sum(coefs)) is the product of (1 - root): negative only with a real root above 1.
+    signs, _ = np.linalg.slogdet(np.eye(n) - coefs.sum(axis=1))
+    candidates = np.flatnonzero(signs > 0)
+    block = max(1, _CACHE_CELLS // (p * n) ** 2)
+    for start in range(0, len(candidates), block):
+        chosen = candidates[start : start + block]
+        inside[chosen] = _square(companion(coefs[chosen]))
+    return inside
+
+
+def _square(matrix: Array) -> Mask:
+    """Square (draws, k, k) until a norm below 1 proves stability or a trace above k refutes it."""
+    size, k, _ = matrix.shape
+    inside, decided = np.zeros(size, dtype=bool), np.zeros(size, dtype=bool)
+    active, power = np.arange(size), matrix
+    for squaring in range(_SQUARINGS):
+        power = power @ power
+        if squaring < 3:
+            continue
+        diagonal, flat = power.diagonal(axis1=1, axis2=2), power.reshape(len(active), -1)
+        stable = np.vecdot(flat, flat) < 0.5
+        done = stable | (np.abs(diagonal.sum(axis=1)) > 2 * k)
+        inside[active], decided[active] = stable, done
+        # Large entries that cancel in the trace mean clustered roots, whose powers lose digits.
+        going = ~done & (np.abs(diagonal).max(axis=1) < 10 * k + 1000)
+        if not going.all():
+            active, power = active[going], power[going]
+        if not len(active):
+            break
+    if not decided.all():
+        inside[~decided] = np.abs(np.linalg.eigvals(matrix[~decided])).max(axis=-1) < 1
+    return inside
