@@ -1,0 +1,70 @@
+"""Figures of roots, modes and autocorrelations."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bayests.maths.arrays import Array
+from bayests.maths.dynamics import Complex
+from bayests.maths.moments import own
+from bayests.models.modes import Modes
+from bayests.models.process import Process
+from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels
+
+_STEPS = 40
+_SHOWN = len(COLORS)
+
+
+def unit_circle(ax: Axes, roots: Complex, size: float = 40, alpha: float = 1) -> None:
+    """Draw `roots` in the complex plane, in another colour on and outside the unit circle."""
+    turn = np.linspace(0, 2 * np.pi, 361)
+    ax.plot(np.cos(turn), np.sin(turn), color=INK, linewidth=0.8)
+    ax.axhline(0, color=MUTED, linewidth=0.5)
+    ax.axvline(0, color=MUTED, linewidth=0.5)
+    for chosen, color in ((roots[abs(roots) < 1], COLORS[0]), (roots[abs(roots) >= 1], COLORS[1])):
+        ax.scatter(chosen.real, chosen.imag, size, color=color, alpha=alpha, lw=0, rasterized=True)
+    ax.set(aspect="equal", title="Roots and the unit circle", xlabel="real", ylabel="imaginary")
+
+
+def plot_process(process: Process) -> Figure:
+    """Roots and responses; for a stationary process, also its ACF and spectrum."""
+    figure, axes = panels(4 if process.is_stationary else 2, columns=2, size=(4.8, 3.4))
+    names, n = process.names, len(process.names)
+    unit_circle(axes[0], process.eigenvalues)
+    _lines(
+        axes[1], np.arange(_STEPS + 1.0), own(process.irf(_STEPS, "unit").reshape(-1, n, n)), names
+    )
+    axes[1].set(title="Response to its own unit shock", xlabel="steps after the shock")
+    if process.is_stationary:
+        _lines(axes[2], np.arange(_STEPS + 1.0), process.acf(_STEPS).reshape(-1, n), names)
+        axes[2].set(title="Autocorrelation", xlabel="lag")
+        frequencies = np.linspace(0, 0.5, 501)
+        density = own(process.spectrum(frequencies).real.reshape(-1, n, n))
+        _lines(axes[3], frequencies, density, names)
+        axes[3].set(title="Spectral density", xlabel="cycles per step")
+        if density.any():
+            axes[3].set_yscale("log")
+    return figure
+
+
+def _lines(ax: Axes, x: Array, values: Array, names: tuple[str, ...]) -> None:
+    lines = ax.plot(x, values)
+    ax.axhline(0, color=MUTED, linewidth=0.5)
+    if 1 < len(names) <= _SHOWN:
+        ax.legend(lines, map(literal, names), frameon=False)
+
+
+def plot_modes(modes: Modes) -> Figure:
+    """A panel per series, with the slowest modes and the sum of all."""
+    figure, axes = panels(len(modes.names), sharex=True, size=(8, 2.8))
+    count, steps = modes.paths.shape[:2]
+    paths, x = modes.paths.reshape(count, steps, len(modes.names)), np.arange(1, steps + 1)
+    for series, ax in enumerate(axes):
+        for root, path in zip(modes.eigenvalues[:_SHOWN], paths, strict=False):
+            label = f"{root.real:.3g}" + (f" ± {root.imag:.3g}i" if root.imag else "")
+            ax.plot(x, path[:, series], label=f"root {label}")
+        ax.plot(x, paths[..., series].sum(axis=0), color=INK, linestyle=":", label="sum")
+        ax.set_title(f"{literal(modes.names[series])}, from its fixed point")
+    axes[0].legend(frameon=False)
+    axes[-1].set_xlabel("step")
+    return figure
