@@ -15,7 +15,7 @@ from bayests.maths.moments import own
 from bayests.maths.recursion import propagate
 
 KINDS = ("unit", "cholesky", "generalised")
-_CACHE_CELLS = 100_000
+_CACHE_CELLS = 200_000
 
 
 def impact(cov: Array, kind: str, order: Indices) -> Array:
@@ -41,26 +41,28 @@ def impact(cov: Array, kind: str, order: Indices) -> Array:
     return np.ascontiguousarray(factor[..., back[:, None], back], dtype=float)
 
 
-def _blocks(coefs: Array, impacts: Array, length: int) -> Iterator[tuple[slice, Array]]:
-    """The responses at horizons 0..length - 1, for a cache-sized block of draws at a time."""
+def _blocks(coefs: Array, impacts: Array, steps: int) -> Iterator[tuple[slice, Array, Array]]:
+    """The responses at horizon 0 and at 1..steps, for a cache-sized block of draws at a time."""
     *lead, p, n, _ = coefs.shape
     size = math.prod(lead)
     flat, impacts = coefs.reshape(size, p, n, n), impacts.reshape(size, n, n)
-    block = max(1, _CACHE_CELLS // (n * n * min(length + p, 32)))
-    inputs, rest = np.zeros((min(block, size), length, n, n)), np.zeros((p, n, n))
+    block = max(1, _CACHE_CELLS // (n * n * min(steps + p + 1, 32)))
+    history, inputs = np.zeros((min(block, size), p, n, n)), np.zeros((steps, n, n))
     for start in range(0, size, block):
         part = slice(start, start + block)
-        pulse = inputs[: len(flat[part])]
-        pulse[:, 0] = impacts[part]
-        yield part, propagate(flat[part], rest, pulse)
+        pulse = history[: len(flat[part])]
+        pulse[:, -1:] = impacts[part, None]
+        yield part, impacts[part], propagate(flat[part], pulse, inputs)
 
 
 def responses(coefs: Array, impacts: Array, steps: int, cumulative: bool = False) -> Array:
     """The responses (..., steps + 1, series, shock) to `impacts` (..., n, n) at horizon 0."""
     *lead, _, n, _ = coefs.shape
     result = np.empty((math.prod(lead), steps + 1, n, n))
-    for part, block in _blocks(coefs, impacts, steps + 1):
-        result[part] = _accumulate(block) if cumulative else block
+    for part, first, later in _blocks(coefs, impacts, steps):
+        result[part, 0], result[part, 1:] = first, later
+        if cumulative:
+            _accumulate(result[part].swapaxes(0, 1))
     return result.reshape(*lead, steps + 1, n, n)
 
 
@@ -71,19 +73,21 @@ def variance_shares(coefs: Array, impacts: Array, steps: int) -> Array:
     """
     *lead, _, n, _ = coefs.shape
     result = np.empty((math.prod(lead), steps, n, n))
-    for part, block in _blocks(coefs, impacts, steps):
-        variances = _accumulate(np.square(block))
+    for part, first, later in _blocks(coefs, impacts, steps - 1):
+        variances = np.empty((steps, *first.shape))
+        np.square(first, out=variances[0])
+        np.square(later.swapaxes(0, 1), out=variances[1:])
+        _accumulate(variances)
         # A product with ones spreads each total over its row far faster than a sum and a broadcast.
-        totals = (variances.reshape(-1, n) @ np.ones((n, n))).reshape(variances.shape)
-        np.divide(variances, totals, out=result[part])
+        variances /= (variances.reshape(-1, n) @ np.ones((n, n))).reshape(variances.shape)
+        result[part] = variances.swapaxes(0, 1)
     return result.reshape(*lead, steps, n, n)
 
 
-def _accumulate(block: Array) -> Array:
-    """Sum over horizons in place; `np.cumsum` is several times slower along an outer axis."""
-    for horizon in range(1, block.shape[1]):
-        block[:, horizon] += block[:, horizon - 1]
-    return block
+def _accumulate(block: Array) -> None:
+    """Sum along the first axis in place; `np.cumsum` is several times slower on an outer axis."""
+    for horizon in range(1, len(block)):
+        block[horizon] += block[horizon - 1]
 
 
 def contributions(coefs: Array, impacts: Array, residuals: Array) -> Array:
