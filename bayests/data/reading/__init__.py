@@ -25,7 +25,7 @@ def read(
     columns: str | Sequence[str] | None = None,
     *,
     id_column: str | Sequence[str] | None = None,
-    date_column: str | None = None,
+    date_column: str | Sequence[str] | None = None,
     dayfirst: bool | None = None,
     date_format: str | None = None,
     frequency: str | None = None,
@@ -50,7 +50,8 @@ def read(
     id_column
         The column, or columns, that name the series in a file of many.
     date_column
-        The column of times, or ``"none"`` to number the rows in the file's order.
+        The column of times; or its parts, in the order year, month, day, hour; or ``"none"`` to
+        number the rows in the file's order.
     dayfirst
         Whether 01/02/2020 is the first of February.
     date_format
@@ -88,7 +89,7 @@ def read(
     request = Request(
         columns=as_texts(columns),
         id_column=as_texts(id_column),
-        date_column=None if date_column is None else str(date_column),
+        date_column=as_texts(date_column),
         dayfirst=dayfirst,
         date_format=date_format,
         frequency=frequency,

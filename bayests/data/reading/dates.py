@@ -1,9 +1,9 @@
-"""Text to dates: the forms of a date, the order of day and month, centuries and offsets."""
+"""The forms in which dates, periods and times of day are written."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
-from datetime import date, timedelta, timezone
+from datetime import date
 from functools import lru_cache
 
 import numpy as np
@@ -11,15 +11,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bayests.data.reading.grid import Cells, Mask, matches
-from bayests.data.reading.request import FREQUENCIES, Request, either
+from bayests.data.reading.request import FREQUENCIES
 from bayests.errors import DataError
 
 type Integers = NDArray[np.int64]
-type Stamps = NDArray[np.datetime64]
 
 ANNUAL, SEMIANNUAL, QUARTERLY, MONTHLY, WEEKLY, DAILY = range(len(FREQUENCIES))
 _NO_DATE = (-1, 0, 0, 0, 0)
-_NO_OFFSET = 10**6
+NO_OFFSET = 10**6
+# Other readings, which only the whole column can rule out: of 1/2/2020, 2010-11 and 2020:3.
+DAY_FIRST, _SPLIT_YEAR, _QUARTER = 1, 2, 4
 
 # English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -43,6 +44,8 @@ _MONTHS = {
     for length in (3, 4, None)
     if name[:length] != "jui"
 }
+# Climate indices name a month by the three around it.
+_MONTHS |= {"djfmamjjasondj"[i : i + 3]: i + 1 for i in range(12)}
 _PART = re.compile(
     r"(?:m|monat)(?P<m>\d\d?)|(?:[qtk]|qtr|quart|quarter|trimestre) ?0?(?P<q>[1-4])"
     r"|(?P<q2>[1-4])(?:\.|st|nd|rd|th|er|e)? ?(?:[qt]|qtr|quarter|quartal|kwartaal|trimestre)"
@@ -55,6 +58,7 @@ _FORMS = [
         r"(?P<y>\d{4})(?:(?P<m>\d\d)(?P<d>\d\d)?|\.0)?",
         r"(?P<a>\d\d?)(?P<s>[-/.]) ?(?P<b>\d\d?)(?P=s) ?(?P<y>\d{4}|\d\d)",
         r"(?P<y>\d{4})[-/:_ ](?P<m>\d\d?)",
+        r"(?:fy ?)?(?P<y>\d{4})[-/\u2013](?P<next>\d\d|\d{4})",
         r"(?P<m>\d\d?)[-/ ](?P<y>\d{4})",
         r"(?P<m>0\d|1[0-2])\.(?P<y>(?:19|20)\d\d)",
         r"(?P<y>\d{4})[- ]?w(?P<w>\d\d?)",
@@ -75,17 +79,7 @@ _TRIMMINGS = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^'|(?: ?[(\[][\w ]+[)\]]| ?\*+|(?<=\d) ?[pre])$"
 )
 _BEFORE_CLOCK = re.compile(r"[T ](?=\d\d?:\d\d)")
-_ZONES = {
-    "z": 0,
-    "utc": 0,
-    "gmt": 0,
-    "cet": 1,
-    "cest": 2,
-    "est": -5,
-    "edt": -4,
-    "pst": -8,
-    "pdt": -7,
-}
+_ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4}
 _CLOCK = re.compile(
     r"([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)? ?"
     rf"({'|'.join(_ZONES)})?(?:([+-])([01]\d):?([0-5]\d)?)?(?: - .*| uhr)?"
@@ -119,7 +113,7 @@ def part_of_year(text: str) -> tuple[int, int] | None:
 
 
 def _day(text: str) -> tuple[int, int, int, int, int]:
-    """Frequency, year, month, day, and whether the last two may be the other way round."""
+    """Frequency, year, month, day, and flags for the other possible readings."""
     if not 4 <= len(text) <= 40:
         return _NO_DATE
     text = _TRIMMINGS.sub("", fold(text).rstrip(","))
@@ -133,8 +127,10 @@ def _day(text: str) -> tuple[int, int, int, int, int]:
         if "a" in parts:
             low, high = sorted((int(parts["a"]), int(parts["b"])))
             valid = 1 <= low <= 12 and high <= 31
-            return (DAILY, year, int(parts["a"]), int(parts["b"]), 1) if valid else _NO_DATE
+            return (DAILY, year, int(parts["a"]), int(parts["b"]), DAY_FIRST) if valid else _NO_DATE
         frequency, month = (MONTHLY, int(parts["m"])) if parts.get("m") else (ANNUAL, 1)
+        if "next" in parts and int(parts["next"]) not in (year + 1, (year + 1) % 100):
+            continue
         if "p" in parts:
             if not (part := part_of_year(parts["p"])):
                 continue
@@ -145,17 +141,21 @@ def _day(text: str) -> tuple[int, int, int, int, int]:
             date(year or 2000, month, day)
         except ValueError:
             continue
-        return DAILY if parts.get("d") else frequency, year, month, day, 0
+        if parts.get("d"):
+            return DAILY, year, month, day, 0
+        written = parts.get("m") if text[4:5] in "-/:_ " else None
+        split, quarter = written == f"{(year + 1) % 100:02}", written in ("1", "2", "3", "4")
+        return frequency, year, month, day, split * _SPLIT_YEAR + quarter * _QUARTER
     return _NO_DATE
 
 
 def _clock(text: str) -> tuple[int, int]:
     """Microseconds since midnight (-1 if this is no time of day), and minutes east of UTC."""
     if not (found := _CLOCK.fullmatch(text.lower() or "0:00")):
-        return -1, _NO_OFFSET
+        return -1, NO_OFFSET
     hour, minute, second, half, zone, sign, hours, minutes = found.groups()
     hour = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-    offset = 60 * _ZONES[zone] if zone else _NO_OFFSET
+    offset = 60 * _ZONES[zone] if zone else NO_OFFSET
     if sign:
         offset = int(f"{sign}1") * (60 * int(hours) + int(minutes or 0))
     return round((3600 * hour + 60 * int(minute) + float(second or 0)) * 1e6), offset
@@ -195,8 +195,15 @@ def read_dates(cells: Cells, date_format: str | None = None) -> Dates:
         day, clock = (*_BEFORE_CLOCK.split(text, 1), "")[:2] if ":" in text else (text, "")
         day_codes.append(days.setdefault(day, len(days)))
         clock_codes.append(clocks.setdefault(clock, len(clocks)))
+    fields = np.array([_day(day) for day in days], dtype=np.int64).reshape(-1, 5)
+    monthly = fields[:, 0] == MONTHLY
+    if len(set(fields[fields[:, 0] >= 0, 1])) > 1:
+        if (fields[monthly, 4] == _SPLIT_YEAR).all():
+            fields[monthly, 0], fields[monthly, 2] = ANNUAL, 1
+        elif (fields[monthly, 4] == _QUARTER).all():
+            fields[monthly, 0], fields[monthly, 2] = QUARTERLY, 3 * fields[monthly, 2] - 2
     parsed = [
-        np.array([_day(day) for day in days], dtype=np.int64).reshape(-1, 5)[day_codes],
+        fields[day_codes],
         np.array([_clock(clock) for clock in clocks], dtype=np.int64).reshape(-1, 2)[clock_codes],
     ]
     return Dates(cells, np.hstack(parsed).reshape(*cells.shape, 7))
@@ -205,97 +212,9 @@ def read_dates(cells: Cells, date_format: str | None = None) -> Dates:
 def _restate(cells: Cells, date_format: str) -> Cells:
     """Dates in the user's format, as ISO text."""
     try:
-        stamps = pd.to_datetime(cells, format=date_format, errors="coerce", utc="%z" in date_format)
+        stamps = pd.to_datetime(
+            list(cells), format=date_format, errors="coerce", utc="%z" in date_format
+        )
     except (ValueError, re.error) as error:
         raise DataError(f"date_format={date_format!r} cannot be used: {error}.") from error
     return np.where(stamps.isna() | matches(cells, "now|today"), "", stamps.astype(str))
-
-
-def to_index(dates: Dates, request: Request) -> pd.DatetimeIndex:
-    """Settle what only the whole column can tell. Every cell must hold a date."""
-    _, year, month, day, open_order, clock, offset = dates.fields.T
-    if (short := year < 100).any():
-        year = np.where(short, _full_years(year % 100), year)
-        request.notes.append(f"Two-digit years were read as {year.min()} to {year.max()}.")
-    stamps = _stamps(year, month, day, clock)
-    if open_order.any():
-        swapped = np.where(open_order, _stamps(year, day, month, clock), stamps)
-        stamps = _choose_order(dates.cells, stamps, swapped, request)
-        if short.all() and request.dayfirst is None:
-            year_first = _stamps(_full_years(month), day, year % 100, clock)
-            if not np.isnat(year_first).any() and _fill(year_first) > 2 * _fill(stamps):
-                raise DataError(
-                    f"Dates such as {dates.cells[0]!r} may begin with the year. Set "
-                    "date_format='%y-%m-%d', with the file's own separators, or dayfirst=True."
-                )
-    if np.isnat(stamps).any():
-        raise DataError(
-            f"{dates.cells[np.isnat(stamps)][0]!r} is not a date when read like the others. "
-            f"Correct it, or set {either('dayfirst', (True, False))}."
-        )
-    return _with_offsets(stamps, clock, offset, request)
-
-
-def _stamps(year: Integers, month: Integers, day: Integers, clock: Integers) -> Stamps:
-    """Dates from their parts, with NaT where there is no such day."""
-    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
-    days = months + (day - 1).astype("m8[D]")
-    valid = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
-    return np.where(valid, days + clock.astype("m8[us]"), np.datetime64("NaT", "us"))
-
-
-def _full_years(years: Integers) -> Integers:
-    """The shortest run of years with these last two digits, ending before 2050."""
-    seen = np.unique(years)
-    last = seen[np.argmax(np.diff(seen, append=seen[0] + 100))]
-    full: Integers = last + (2000 if last < 50 else 1900) - (last - years) % 100
-    return full
-
-
-def _choose_order(cells: Cells, month_first: Stamps, day_first: Stamps, request: Request) -> Stamps:
-    """The one reading in which all dates exist or, failing that, are evenly spaced."""
-    dayfirst = request.dayfirst
-    if dayfirst is None:
-        lead = np.isnat(month_first).sum() - np.isnat(day_first).sum()
-        if not np.isnat(month_first).any() and not lead and (month_first != day_first).any():
-            by_month, by_day = _fill(month_first), _fill(day_first)
-            if max(by_month, by_day) < max(0.6, 2 * min(by_month, by_day)):
-                row = np.argmax(month_first != day_first)
-                raise DataError(
-                    f"The date {cells[row]!r} could be {pd.Timestamp(day_first[row]):%d %B} or "
-                    f"{pd.Timestamp(month_first[row]):%d %B}, and the other dates do not settle "
-                    "it. Set dayfirst=True for the first or dayfirst=False for the second."
-                )
-            lead = by_day - by_month
-        dayfirst = bool(lead > 0)
-    request.notes.append(f"Dates are written {'day' if dayfirst else 'month'} first.")
-    return day_first if dayfirst else month_first
-
-
-def _fill(stamps: Stamps) -> float:
-    """The share of an even grid, in time or in months, that the dates take up."""
-    stamps = np.unique(stamps)
-    shares = [0.0]
-    for ticks in (stamps, stamps.astype("M8[M]")):
-        steps = np.diff(ticks).astype(np.int64)
-        if steps.all():
-            shares.append(len(steps) * np.gcd.reduce(steps) / steps.sum() if len(steps) else 1)
-    return max(shares)
-
-
-def _with_offsets(
-    stamps: Stamps, clock: Integers, offset: Integers, request: Request
-) -> pd.DatetimeIndex:
-    offsets = np.unique(offset)
-    if _NO_OFFSET in offsets:
-        if len(offsets) > 1:
-            raise DataError("Only some times have a UTC offset. Give it to all of them or to none.")
-        return pd.DatetimeIndex(stamps)
-    if len(offsets) == 1:
-        return pd.DatetimeIndex(stamps, tz=timezone(timedelta(minutes=int(offsets[0]))))
-    # Daily rows at local midnight would be 23 or 25 hours apart in UTC.
-    if np.ptp(clock) == 0:
-        request.notes.append("All rows have the same local time, so UTC offsets were dropped.")
-        return pd.DatetimeIndex(stamps)
-    request.notes.append("The UTC offset changes, so times were converted to UTC.")
-    return pd.DatetimeIndex(stamps - offset.astype("m8[m]"), tz="UTC")

@@ -12,11 +12,13 @@ from bayests.data.reading.request import Request, either, some
 from bayests.errors import DataError
 
 _YEAR = r"(1\d|20)\d\d"
+_SEASONS = ("DJF", "MAM", "JJA", "SON")
+_NUMBERED = ("1 2 3 4 5 6 7 8 9 10 11 12", "I II III IV V VI VII VIII IX X XI XII")
 
 
 def unfold(grid: Grid, request: Request) -> Grid:
     """The grid with one time on each row."""
-    if request.date_column == "none":
+    if request.date_column == ("none",):
         return grid
     top = grid.cells[:TOP]
     # The header is no lower than the first few rows that are full of numbers.
@@ -29,7 +31,13 @@ def unfold(grid: Grid, request: Request) -> Grid:
         if (top[row + 1] != _with_years(top[row + 1], top[row])).any():
             continue
         if not request.date_column and len(dated := _dates_across(header, top[row + 1 :], request)):
-            return _turn(grid.take(slice(row + 1, None)), header, dated, request)
+            grid = _turn(grid.take(slice(row + 1, None)), header, dated, request)
+            # Years across and months down is one series too.
+            names, body = grid.cells[0], grid.take(grid.lines > 0)
+            numbered = names[1].isdigit() and not matches(header, "month|monat|mois|mes").any()
+            if not numbered and (parts := _parts_across(names, body.cells[:TOP], request)):
+                return _unfold_years(body, names, parts, request)
+            return grid
     return _unfold_unnamed(grid, request)
 
 
@@ -47,13 +55,10 @@ def _with_years(row: Cells, above: Cells) -> Cells:
 
 def _parts_across(header: Cells, below: Cells, request: Request) -> dict[int, str] | None:
     """The columns of all 12 months or all 4 quarters, with years to their left."""
-    if request.frequency == "annual" or set(request.columns) & set(header):
+    if request.frequency == "annual" or set(request.columns) & set(header) or header[0].isdigit():
         return None
-    parts = [part_of_year(cell) for cell in header]
-    if " ".join(header[1:13]) in (
-        "1 2 3 4 5 6 7 8 9 10 11 12",
-        "I II III IV V VI VII VIII IX X XI XII",
-    ):
+    parts = [None if cell.upper() in _SEASONS else part_of_year(cell) for cell in header]
+    if " ".join(header[1:13]) in _NUMBERED:
         parts = [None, *((MONTHLY, month) for month in range(1, 13))]
     for frequency, name, step in ((MONTHLY, "monthly", 1), (QUARTERLY, "quarterly", 3)):
         found = {i: part[1] for i, part in enumerate(parts) if part and part[0] == frequency}
@@ -107,7 +112,7 @@ def _unfold_years(body: Grid, header: Cells, parts: dict[int, str], request: Req
     numbers = matches(body.cells[:, columns], NUMERIC).mean(axis=1) > 0.5
     body = body.take(dated | (numbers & ~repeated))
     body.take(slice(-1)).require_aligned()  # The last year may be unfinished.
-    request.notes.append("Each row is a year with its parts across the header: one series.")
+    request.notes.append("The table is years by months or quarters, and was read as one series.")
     if skipped := [name for i, name in enumerate(header) if name and i > year and i not in parts]:
         request.notes.append(f"Skipped the columns {some(skipped)}.")
     years = np.array([cell.rstrip("* ") for cell in body.cells[:, year]], dtype=object)
@@ -165,7 +170,7 @@ def _turn(body: Grid, header: Cells, dated: Positions, request: Request) -> Grid
         titles = np.array(titles[0].partition("\\")[0].split(","), dtype=object)
         labels = np.array([label.split(",") for label in labels[:, 0]], dtype=object)
     values = body.cells[:, dated]
-    request.notes.append("Dates run across the header, so each row is a series.")
+    request.notes.append("Dates run across the header.")
     if request.id_column:
         picked = np.isin(labels, request.columns).any(axis=1) | (not request.columns)
         if unknown := set(request.columns) - set(labels.ravel()):
@@ -191,6 +196,6 @@ def _row_names(labels: Cells, body: Grid) -> list[str]:
     words = labels[:, ~matches(labels, f"{NUMERIC}|").all(axis=0)]
     words = words if words.size else labels
     kinds = np.array([len(set(column)) for column in words.T], dtype=int)
-    unique = np.flatnonzero(kinds == len(words))
+    unique = np.flatnonzero((kinds == len(words)) & (words != "").all(axis=0))
     used = words[:, unique[:1] if unique.size else kinds > 1]
     return [tidy(" ".join(row)) or body.place(i) for i, row in enumerate(used)]

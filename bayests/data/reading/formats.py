@@ -75,8 +75,10 @@ def _require_bytes(size: int) -> None:
 
 def _text(data: bytes, request: Request) -> Grid:
     # Among all code pages, the few accents in a table of numbers are too little to go on.
+    # Nearly any bytes are valid Windows-1252, so it comes last.
     encodings = [request.encoding] if request.encoding else ["utf_8", "utf_16", "cp1252"]
-    decoded = from_bytes(data, cp_isolation=encodings, threshold=10, enable_fallback=False).best()
+    valid = from_bytes(data, cp_isolation=encodings, threshold=10, enable_fallback=False)
+    decoded = max(valid, key=lambda match: match.encoding != "cp1252", default=None)
     if decoded is None or "\0" in (text := str(decoded)):
         raise DataError(
             f"The file is not Excel, Parquet, or text in {' or '.join(encodings)}. If it is text, "
@@ -96,6 +98,8 @@ def _text(data: bytes, request: Request) -> Grid:
     separator = request.separator or _separator(lines)
     if separator == " ":
         lines = [" ".join(line.split()) for line in lines]
+    else:
+        require_size(len(lines), 1 + text.count(separator) // max(1, len(lines)))
     split = partial(csv.reader, delimiter=separator, skipinitialspace=True)
 
     # Comments just above the first numbers are the header, if they have as many fields.
@@ -127,8 +131,12 @@ def _text(data: bytes, request: Request) -> Grid:
 
 def _separator(lines: list[str]) -> str:
     """Sniff the dialect on the commonest kind of line, as titles and notes would mislead."""
-    sample = [line for line in lines[:: 1 + len(lines) // TOP] if re.search(r"\d", line)]
-    shapes = Counter(re.sub(r'"[^"]*"|[^\t;|,"]+|"', "", line.strip(" "))[:50] for line in sample)
+    shapes: Counter[str] = Counter()
+    for line in lines[:: 1 + len(lines) // TOP]:
+        if digits := sum(map(str.isdigit, start := line[:1000].strip(" "))):
+            # Lines of data count for more than prose, by their share of digits.
+            marks = re.sub(r'"[^"]*"?|[^\t;|,"]+', "", start)
+            shapes[marks[:50]] += 100 * digits // len(start)
     typical = max(shapes, key=lambda shape: (shapes[shape], len(shape)), default="")
     if not typical:
         return " "
@@ -162,7 +170,7 @@ def _xlsx(data: bytes, request: Request) -> dict[str, Sheet]:
 
 
 def _xls(data: bytes, request: Request) -> dict[str, Sheet]:
-    import xlrd
+    import xlrd  # type: ignore[import-untyped]
 
     book = xlrd.open_workbook(file_contents=data, ragged_rows=True, logfile=io.StringIO())
 

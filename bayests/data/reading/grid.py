@@ -71,8 +71,13 @@ class Grid:
 
     def require_aligned(self) -> None:
         """Between runs of spaces, a blank or a stray word would shift the rest of its row."""
-        if self.separator == " " and len(self.widths) and np.ptp(self.widths):
-            self.refuse_width(int(np.argmax(self.widths != np.bincount(self.widths).argmax())))
+        if self.separator != " " or not len(self.widths):
+            return
+        usual = np.bincount(self.widths).argmax()
+        # A word after the last number, such as "Provisional", shifts nothing.
+        odd = (self.widths < usual) | matches(self.cells[:, usual:], r".*\d.*|[-.*]+").any(axis=1)
+        if odd.any():
+            self.refuse_width(int(np.argmax(odd)))
 
     def refuse_width(self, row: int) -> NoReturn:
         """Raise a `DataError` for a row whose fields do not fit the columns."""
@@ -86,7 +91,7 @@ class Grid:
         """Rows from all through the table, in order: enough to tell what a column holds."""
         spread = np.linspace(0, len(self.cells) - 1, 60).astype(int)
         # Neighbours show the step between rows, and keep a panel's period from aliasing.
-        return self.cells[np.union1d(spread, np.maximum(spread - 1, 0))]
+        return self.take(np.union1d(spread, np.maximum(spread - 1, 0))).cells
 
     def column(self, name: str) -> int | None:
         """The column with `name` near its top, in any letter case, or the one at "column 3"."""

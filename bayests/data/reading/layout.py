@@ -2,10 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from difflib import get_close_matches
 
 import numpy as np
 
-from bayests.data.reading.axis import Axis, role_of
+from bayests.data.reading.axis import role_of
 from bayests.data.reading.dates import read_dates
 from bayests.data.reading.grid import (
     TOP,
@@ -17,6 +18,7 @@ from bayests.data.reading.grid import (
     position_name,
     tidy,
 )
+from bayests.data.reading.labels import Axis
 from bayests.data.reading.numbers import MISSING, NUMERIC
 from bayests.data.reading.request import Request, some
 from bayests.errors import DataError
@@ -47,8 +49,6 @@ class Header:
                     f"{option}={name!r} fits several: {some(self.names[i] for i in found)}. Give "
                     f"a full name, or a position such as {option}={position_name(found[0])!r}."
                 )
-        from difflib import get_close_matches
-
         near = get_close_matches(name, self.names)
         raise DataError(
             f"{option}={name!r} is not in the file. Choose from {some([*near, *self.names], 12)}."
@@ -64,18 +64,20 @@ def dated_rows(grid: Grid, axis: Axis, dated: Mask, request: Request) -> Positio
             f"No dates can be read in {some(axis.labels[axis.labels != ''][:4])}. Set "
             "date_column=NAME, or give their form, such as date_format='%d/%m/%Y'."
         )
-    # A date with nothing beside it or below it is part of the title.
-    filled = matches(grid.cells[rows[:TOP]][:, others], NUMERIC).any(axis=1)
-    rows = rows[np.argmax(filled | np.append(dated, False)[rows[:TOP] + 1]) :]
+    # Dates that stand apart above the first numbers are part of the title.
+    first = int(np.argmax(matches(grid.cells[rows[:TOP]][:, others], NUMERIC).any(axis=1)))
+    while first and rows[first - 1] == rows[first] - 1:
+        first -= 1
+    rows = rows[first:]
     spread = rows[:: 1 + len(rows) // TOP]
     series = others[matches(grid.cells[spread][:, others], NUMERIC).any(axis=0)]
     rest = np.flatnonzero(~dated)
+    _require_one_table(grid, rest[(rest > rows[0]) & (rest < rows[-1])], rows[0], series, axis)
     rest = rest[matches(grid.cells[rest][:, series], NUMERIC).any(axis=1)]
     rest = rest[~matches(grid.cells[rest], _SUMMARY).any(axis=1)]
     inside = (rest > rows[0]) & (rest < rows[-1])
     # At either end, only a row that touches the data and has digits for a time is a bad date.
-    touching = (rest == rows[0] - 1) & (rest > 0) | (rest == rows[-1] + 1)
-    touching |= (rest == 0) & (rows[0] == 1)
+    touching = (rest == rows[0] - 1) | (rest == rows[-1] + 1)
     bad = rest[inside | touching & matches(axis.labels[rest], r".*\d.*\d.*")]
     if bad.size:
         raise DataError(
@@ -87,6 +89,21 @@ def dated_rows(grid: Grid, axis: Axis, dated: Mask, request: Request) -> Positio
     return rows
 
 
+def _require_one_table(
+    grid: Grid, between: Positions, first: int, series: Positions, axis: Axis
+) -> None:
+    """A new header among the data begins another table, whose rows are of other series."""
+    headers = {tuple(row) for row in grid.cells[:first][:, series]}
+    words = ~matches(grid.cells[between][:, series], f"{NUMERIC}|{MISSING}").any(axis=1)
+    for row in between[words] if series.size else ():
+        key = grid.cells[row, axis.columns[0]]
+        if (not key or role_of(key)) and tuple(grid.cells[row, series]) not in headers:
+            raise DataError(
+                f"Another table, of {some(grid.cells[row, series])}, begins on {grid.place(row)}. "
+                "Save each table as a file of its own."
+            )
+
+
 def undated_rows(grid: Grid, request: Request) -> Positions:
     """The rows of data in a table with no time: from its first numbers to its last."""
     numbers = matches(grid.cells, NUMERIC)
@@ -96,16 +113,17 @@ def undated_rows(grid: Grid, request: Request) -> Positions:
     clean = (numbers[:, series] | matches(grid.cells[:, series], MISSING)).all(axis=1)
     if not filled.any():
         raise DataError(
-            f"The file has no numbers. It begins with {some(grid.cells[0])}. If that is not how "
-            "its columns divide, set separator=CHARACTER."
+            f"The file has no rows of numbers. It begins with {some(grid.cells[0])}. Export it "
+            "again or, if its fields are divided in an unusual way, set separator=CHARACTER."
         )
     first, last = int(np.argmax(filled & clean)), int(np.flatnonzero(filled)[-1])
     while first > 1 and (filled | clean)[first - 1]:
         first -= 1
     while last + 1 < len(clean) and clean[last + 1]:
         last += 1
-    # pandas heads unnamed columns with 0, 1, 2.
-    first += first == 0 and list(grid.cells[0]) == [str(i) for i in range(max(2, len(series)))]
+    # pandas heads unnamed columns with 0, 1, 2; a Parquet file's names are its row 0.
+    if not grid.lines[0] or list(grid.cells[0]) == [str(i) for i in range(max(2, len(series)))]:
+        first = max(first, 1)
     totals = matches(grid.cells[max(first, last - TOP) : last + 1], _SUMMARY).any(axis=1)
     rows = np.arange(first, last + 1 - (len(totals) > 1 and totals[-1] and totals.sum() == 1))
     if not rows.size:
@@ -129,26 +147,22 @@ def find_header(grid: Grid, rows: Positions, times: list[int], request: Request)
     above, body = grid.take(slice(max(0, rows[0] - TOP), rows[0])), grid.take(rows)
     body.require_aligned()
     if grid.separator == " ":  # Only a line with a word for each column can name them.
-        above = above.take(above.widths == body.widths[0])
+        above = above.take(above.widths == body.widths.min())
     used = (body.sample() != "").any(axis=0)
     used[times] = False
     best = _best_row(above, used, times)
-    names = [""] * len(used)
+    names, delimited = [""] * len(used), grid.separator not in ("", " ")
     if best is None:
-        if (
-            grid.separator
-            and np.ptp(body.widths)
-            and (body.cells[:, body.widths.min() :] != "").any()
-        ):
+        if delimited and (body.cells[:, body.widths.min() :] != "").any():
             body.refuse_width(int(np.argmax(body.widths != body.widths[0])))
         request.notes.append("There is no header, so columns are named by position.")
     else:
-        if grid.separator and (extra := body.cells[:, above.widths[best] :] != "").any():
+        if delimited and (extra := body.cells[:, above.widths[best] :] != "").any():
             body.refuse_width(int(np.argmax(extra.any(axis=1))))
         names = _names(above, best)
         if 0 in times and best < len(above.cells) - 1 and not role_of(names[0]):
             names[0] = ""  # A key such as "Title", which does not name the times.
-        if grid.separator and (short := body.widths <= np.flatnonzero(used).max(initial=0)).any():
+        if delimited and (short := body.widths <= np.flatnonzero(used).max(initial=0)).any():
             request.notes.append(
                 f"{short.sum():,} row(s) end early, from {body.place(np.argmax(short))}. "
                 "Their last columns are missing."
@@ -167,10 +181,11 @@ def _best_row(above: Grid, used: Mask, times: list[int]) -> int | None:
 
     def merit(row: int) -> tuple[int, ...]:
         last = row == len(cells) - 1
+        timed = bool(role_of(keys[row])) and (cells[row] != "").mean() > 0.5
         return (
-            bool(role_of(keys[row])) and (cells[row] != "").mean() > 0.5,
+            timed,
             len(set(cells[row, words[row]])),
-            last and (labelled[row] or not times),
+            last and not timed and (labelled[row] or not times),
             blocks[row],
             -row,
         )

@@ -17,10 +17,10 @@ type Floats = NDArray[np.float64]
 
 PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
 #: Enough to tell a row of data from a row of words.
-NUMERIC = r"[-+\x{2212}(\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,'\pZ]*(e[+-]?\d+)?[-%)*\p{Sc} ]*( [a-z]+)?"
+NUMERIC = r"[-+\x{2212}(\p{Sc} ]*[.,]?\p{Nd}[\p{Nd}.,'\pZ]*(e[+-]?\d+)?[-%)*#\p{Sc} ]*( [a-z]+)?"
 MISSING = (
     r"|[-.\x{2026}\x{2013}\x{2014}*?/_x]+|:( ?[a-z@]+)?|[#(]?n[./]? ?[adv]\.?\)?|-?nan|nat|null"
-    r"|none|missing|<na>|\\n|#[a-z/0]+[!?]|\([a-z-]\)|\[[a-z]\]"
+    r"|none|missing|no data|<na>|\\n|#[a-z/0]+[!?]|\([a-z-]\)|\[[a-z]\]"
 )
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY)"
 _DRESSED = re.compile(
@@ -28,7 +28,7 @@ _DRESSED = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '](?=\d))*)(?P<power>[eE][+-]?\d{1,3})?(?P<scale>[KMB])?"
     rf"(?P<minus>-)? ?(?:%|{_CURRENCY})?(?P<close>\))?"
     # Eurostat's status letters, footnote stars, and the like of "(P)" and "[r]".
-    r"(?: (?!bn)[bcdefnprsuz]{1,3}|\*+| ?\([A-Za-z]\)| ?\[\w+\])?"
+    r"(?: (?!bn)[bcdefnprsuz]{1,3}|[*#]+| ?\([A-Za-z]\)| ?\[\w+\])?"
 )
 # Groups of two allow for the Indian 12,34,567.
 _POINT = re.compile(r"(\d*|[1-9]\d{0,2}(,\d\d)*([, ']\d{3})+)(\.\d*)?")
@@ -114,8 +114,6 @@ def choose_decimal(
         else:
             _require_point(numbers.cells[:, i], numbers.cells[doubtful[:, i], i][0], separator)
             commas.append(False)
-    if any(commas):
-        request.notes.append("Numbers have a decimal comma.")
     return np.where(commas, numbers.comma[:, chosen], numbers.point[:, chosen])
 
 
@@ -136,7 +134,7 @@ def blank_codes(values: Floats, names: list[str], request: Request) -> None:
     coded = np.zeros(values.shape, dtype=bool)
     for i, column in enumerate(values.T):
         rest = column[~np.isnan(column)]
-        for extreme in (np.min, np.min, np.max):  # Some files have both -999 and -99.
+        for extreme in (np.max, np.min) * 2:  # Some files have both -999 and -99.
             if rest.size and _is_code(value := float(extreme(rest)), rest):
                 coded[:, i] |= column == value
                 rest = rest[rest != value]

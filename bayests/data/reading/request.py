@@ -15,7 +15,7 @@ class Request:
 
     columns: tuple[str, ...]
     id_column: tuple[str, ...]
-    date_column: str | None
+    date_column: tuple[str, ...]
     dayfirst: bool | None
     date_format: str | None
     frequency: str | None

@@ -9,6 +9,7 @@ from bayests.data.reading.axis import role_of
 from bayests.data.reading.grid import Cells, Grid, matches, position_name
 from bayests.data.reading.layout import Header
 from bayests.data.reading.numbers import (
+    PLAIN,
     Floats,
     Numbers,
     blank_codes,
@@ -20,18 +21,20 @@ from bayests.errors import DataError
 
 #: What long tables call their one column of values.
 _VALUE_NAMES = ("obs_value", "observation value", "value", "y", "wert", "valeur")
+_CODE_NAMES = r"(.*[ _])?(id|code|no|stn|station|lat|latitude|lon|longitude|elevation)"
 
 
 def read_series(
     body: Grid, header: Header, index: pd.Index, taken: list[int], labels: Cells, request: Request
 ) -> pd.DataFrame:
     """The series, from all but the `taken` columns. `labels` name the rows in messages."""
-    numbers = read_numbers(body.cells, request)
+    chosen = [header.find("columns", name) for name in request.columns]
+    cells = body.cells.copy()
+    cells[:, [i for i in taken if i not in chosen]] = ""  # Dates are slow to rule out as numbers.
+    numbers = read_numbers(cells, request)
     found = numbers.found
     series = found.sum(axis=0) > (~found & ~numbers.absent).sum(axis=0)
-    series[taken] = False
-    if request.columns:
-        chosen = [header.find("columns", name) for name in request.columns]
+    if chosen:
         names = [
             header.names[i] if name.casefold() == header.names[i].casefold() else name
             for name, i in zip(request.columns, chosen, strict=True)
@@ -76,7 +79,7 @@ def read_series(
     if absent.any():
         marks = (mark or "(blank)" for mark in pd.unique(cells[absent]))
         request.notes.append(f"{absent.sum():,} value(s) are missing, marked {some(marks)}.")
-    dressed = cells[~absent][matches(cells[~absent], r".*([^\d.,e+ -]| e).*")]
+    dressed = cells[~absent & (~matches(cells, PLAIN) | (values != numbers.point[:, chosen]))]
     if dressed.size:
         request.notes.append(
             f"Read {dressed[0]!r} as {values[cells == dressed[0]][0]:.12g}, and others likewise."
@@ -95,9 +98,10 @@ def _default_columns(
     main = next((i for name in _VALUE_NAMES for i in kept if names[i] == name), None)
     if main is not None and (names[main] in _VALUE_NAMES[:2] or request.id_column):
         return [main]
-    if main is not None and len(index) > 2:  # Beside it, a constant is a unit or a scale.
-        kept = [i for i in kept if i == main or (values[:, i] != values[0, i]).any()]
-    return kept or columns
+    # A constant beside the values, or one named like a code, is a unit, a scale or a station.
+    codes = matches(np.array(names, dtype=object), _CODE_NAMES) | (main is not None)
+    codes &= (values == values[0]).all(axis=0) & (len(index) > 1)
+    return [i for i in kept if i == main or not codes[i]] or columns
 
 
 def _tells_time(values: Floats, name: str, column: int, index: pd.Index) -> bool:
@@ -108,7 +112,7 @@ def _tells_time(values: Floats, name: str, column: int, index: pd.Index) -> bool
     if not isinstance(index, pd.DatetimeIndex):
         return False
     if len(values) > 2 and abs(values[0] - index[0].year) < 1.01:
-        years = np.asarray(index.year + (index.dayofyear - 1) / 365.25)
+        years = np.asarray(index.year + (index.day_of_year - 1) / 365.25)
         if np.ptp(values) > 0 and (np.abs(values - years) < 0.13).all():
             return True
     if role in ("year", "quarter", "month", "day", "hour", "minute"):

@@ -5,14 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from bayests.data.reading.axis import Axis, find_axis, role_of
-from bayests.data.reading.dates import DAILY, Dates, read_dates, to_index
+from bayests.data.reading.axis import find_axis, role_of
+from bayests.data.reading.dates import DAILY, Dates, read_dates
 from bayests.data.reading.folding import unfold
 from bayests.data.reading.grid import Grid, Mask, matches
+from bayests.data.reading.labels import Axis
 from bayests.data.reading.layout import Header, dated_rows, find_header, undated_rows
 from bayests.data.reading.numbers import NUMERIC, Floats
 from bayests.data.reading.request import FREQUENCIES, Request, either, some
 from bayests.data.reading.series import read_series
+from bayests.data.reading.stamps import to_index
 from bayests.errors import DataError
 
 _DAYS_APART = dict(zip(FREQUENCIES, (365, 182, 91, 30, 7, 1), strict=True))
@@ -25,15 +27,16 @@ def to_frame(grid: Grid, request: Request) -> pd.DataFrame:
     unfolded = unfold(grid, request)
     if unfolded is not grid:
         columns = () if request.id_column else request.columns  # They have picked the rows.
-        grid, request = unfolded, replace(request, date_column="date", columns=columns)
+        grid, request = unfolded, replace(request, date_column=("date",), columns=columns)
     axis = find_axis(grid, request)
     index: pd.Index
     if axis is None:
         rows = undated_rows(grid, request)
         header = find_header(grid, rows, [], request)
         index = pd.RangeIndex(len(rows))
-        if request.date_column is None:
-            _require_no_dates(grid.take(rows), header, request)
+        lines = grid.lines[rows]
+        if grid.cells.shape[1] == 1 and (np.diff(lines) == 1).any():
+            index = pd.Index(lines - lines[0])  # In a lone column, a blank line is a gap.
         request.notes.insert(0, "There is no time column: rows are numbered in the file's order.")
         times, labels = [], np.asarray(index)
     else:
@@ -52,6 +55,8 @@ def to_frame(grid: Grid, request: Request) -> pd.DataFrame:
     body = grid.take(rows)
     ids = [header.find("id_column", name) for name in request.id_column]
     keys = _keys(body, ids)
+    if not request.date_column and not isinstance(index, pd.DatetimeIndex):
+        _require_no_dates(body, header, ids)
     if axis is None and ids:
         index = pd.Index(pd.Series(keys).groupby(keys).cumcount())
     _require_distinct(body, header, index, keys, times, labels, request)
@@ -71,12 +76,12 @@ def _describe(axis: Axis, header: Header, index: pd.Index) -> str:
     return f"Time is in {names}: {len(index):,} rows from {first} to {last}."
 
 
-def _require_no_dates(body: Grid, header: Header, request: Request) -> None:
+def _require_no_dates(body: Grid, header: Header, ids: list[int]) -> None:
     """Dates in an unknown form must not be passed over: the rows might be newest first."""
     sample = body.sample()
     text = (~matches(sample, f"{NUMERIC}|")).mean(axis=0) > 0.5
-    datelike = matches(sample, r".*\d[-/.:]\w.*|.*\w[-/.:]\d.*|.*(19|20)\d\d.*").mean(axis=0) > 0.5
-    ids = [header.find("id_column", name) for name in request.id_column]
+    datelike = matches(sample, r".*(\d[-/.:]\w|\w[-/.:]\d|(19|20)\d\d).*").mean(axis=0) > 0.5
+    datelike &= (sample != sample[0]).any(axis=0)
     for i in np.flatnonzero(text):
         if i not in ids and (datelike[i] or role_of(header.names[i])):
             raise DataError(
@@ -106,15 +111,15 @@ def _one_frequency(dates: Dates, request: Request) -> Mask:
 
 
 def _date_index(dates: Dates, grid: Grid, request: Request) -> pd.DatetimeIndex:
-    index = to_index(dates, request).rename("date")
+    index = to_index(dates, grid.zone, request).rename("date")
     if request.frequency and dates.frequencies[0] == DAILY and index.nunique() > 1:
-        apart = index.unique().sort_values().diff().median() / pd.Timedelta(days=1)
+        apart = np.median(np.diff(np.unique(index.values))) / np.timedelta64(1, "D")
         if abs(apart / _DAYS_APART[request.frequency] - 1) > 0.1:
             raise DataError(
                 f"frequency={request.frequency!r} picks among a file's rows and does not resample, "
                 f"but these are {apart:g} day(s) apart. Leave it out."
             )
-    return index.tz_convert(grid.zone) if grid.zone and index.tz else index
+    return index
 
 
 def _count_index(counts: Floats, request: Request) -> pd.Index:
@@ -154,10 +159,8 @@ def _require_distinct(
     labels: np.ndarray,
     request: Request,
 ) -> None:
-    if (
-        index.is_unique
-        or not (repeated := pd.MultiIndex.from_arrays([keys, index]).duplicated()).any()
-    ):
+    repeated = pd.DataFrame({"key": keys, "time": index}).duplicated()
+    if not repeated.any():
         return
     row = int(np.argmax(repeated))
     same = np.flatnonzero((index == index[row]) & (keys == keys[row]))
@@ -167,11 +170,12 @@ def _require_distinct(
     # An id comes back on other dates, which a value seldom does.
     recurs = [len(set(column)) <= len(column) / 2 for column in body.cells[:100_000].T]
     varying = (kinds > 1) & (~matches(cells, f"{NUMERIC}|").all(axis=0) | recurs)
+    varying &= (cells != "").all(axis=0)
     alone = [header.names[i] for i in np.flatnonzero(varying & (kinds == len(same)))]
     together = [*request.id_column, *(header.names[i] for i in np.flatnonzero(varying))]
     option = either("id_column", alone if alone and not request.id_column else [together])
     raise DataError(
         f"The time {labels[row]} is on both {body.place(same[0])} and {body.place(row)}. If the "
         f"file holds many series, set {option if varying.any() else 'id_column=NAME'}; if not, "
-        "remove the repeat."
+        "remove the repeat, or list the time's parts from the year down in date_column=NAMES."
     )

@@ -1,0 +1,107 @@
+"""Dates to an index, settling the order of day and month, centuries and UTC offsets."""
+
+from datetime import timedelta, timezone, tzinfo
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bayests.data.reading.dates import DAY_FIRST, NO_OFFSET, Dates, Integers
+from bayests.data.reading.grid import Cells
+from bayests.data.reading.request import Request, either
+from bayests.errors import DataError
+
+type Stamps = NDArray[np.datetime64]
+
+
+def to_index(dates: Dates, zone: tzinfo | None, request: Request) -> pd.DatetimeIndex:
+    """Settle what only the whole column can tell. Every cell must hold a date."""
+    _, year, month, day, flags, clock, offset = dates.fields.T
+    if (short := year < 100).any():
+        year = np.where(short, _full_years(year % 100), year)
+        request.notes.append(f"Two-digit years were read as {year.min()} to {year.max()}.")
+    stamps = _stamps(year, month, day, clock)
+    if (open_order := flags == DAY_FIRST).any():
+        swapped = np.where(open_order, _stamps(year, day, month, clock), stamps)
+        stamps = _choose_order(dates.cells, stamps, swapped, request)
+        if short.all() and request.dayfirst is None:
+            year_first = _stamps(_full_years(month), day, year % 100, clock)
+            valid = not np.isnat(year_first).any() and not np.isnat(stamps).any()
+            if valid and np.ptp(year_first) < np.ptp(stamps) and _fill(year_first) >= _fill(stamps):
+                raise DataError(
+                    f"Dates such as {dates.cells[0]!r} may begin with the year. Set "
+                    "date_format='%y-%m-%d', with the file's own separators, or dayfirst=True."
+                )
+    if np.isnat(stamps).any():
+        raise DataError(
+            f"{dates.cells[np.isnat(stamps)][0]!r} is not a date when read like the others. "
+            f"Correct it, or set {either('dayfirst', (True, False))}."
+        )
+    if zone and NO_OFFSET not in offset:
+        return pd.DatetimeIndex(stamps - offset.astype("m8[m]"), tz="UTC").tz_convert(zone)
+    return _with_offsets(stamps, clock, offset, request)
+
+
+def _stamps(year: Integers, month: Integers, day: Integers, clock: Integers) -> Stamps:
+    """Dates from their parts, with NaT where there is no such day."""
+    months = (12 * (year - 1970) + month - 1).astype("M8[M]")
+    days = months + (day - 1).astype("m8[D]")
+    valid = (month >= 1) & (month <= 12) & (days.astype("M8[M]") == months)
+    return np.where(valid, days + clock.astype("m8[us]"), np.datetime64("NaT", "us"))
+
+
+def _full_years(years: Integers) -> Integers:
+    """The shortest run of years with these last two digits, ending before 2050."""
+    seen = np.unique(years)
+    last = seen[np.argmax(np.diff(seen, append=seen[0] + 100))]
+    full: Integers = last + (2000 if last < 50 else 1900) - (last - years) % 100
+    return full
+
+
+def _choose_order(cells: Cells, month_first: Stamps, day_first: Stamps, request: Request) -> Stamps:
+    """The one reading in which all dates exist or, failing that, are evenly spaced."""
+    dayfirst = request.dayfirst
+    if dayfirst is None:
+        lead = np.isnat(month_first).sum() - np.isnat(day_first).sum()
+        if not np.isnat(month_first).any() and not lead and (month_first != day_first).any():
+            by_month, by_day = _fill(month_first), _fill(day_first)
+            if max(by_month, by_day) < max(0.6, 2 * min(by_month, by_day)):
+                row = np.argmax(month_first != day_first)
+                raise DataError(
+                    f"The date {cells[row]!r} could be {pd.Timestamp(day_first[row]):%d %B} or "
+                    f"{pd.Timestamp(month_first[row]):%d %B}, and the other dates do not settle "
+                    "it. Set dayfirst=True for the first or dayfirst=False for the second."
+                )
+            lead = by_day - by_month
+        dayfirst = bool(lead > 0)
+    request.notes.append(f"Dates are written {'day' if dayfirst else 'month'} first.")
+    return day_first if dayfirst else month_first
+
+
+def _fill(stamps: Stamps) -> float:
+    """The share of an even grid, in time or in months, that the dates take up."""
+    stamps = np.unique(stamps)
+    shares = [0.0]
+    for ticks in (stamps, stamps.astype("M8[M]")):
+        steps = np.diff(ticks).astype(np.int64)
+        if steps.all():
+            shares.append(len(steps) * np.gcd.reduce(steps) / steps.sum() if len(steps) else 1)
+    return max(shares)
+
+
+def _with_offsets(
+    stamps: Stamps, clock: Integers, offset: Integers, request: Request
+) -> pd.DatetimeIndex:
+    offsets = np.unique(offset)
+    if NO_OFFSET in offsets:
+        if len(offsets) > 1:
+            raise DataError("Only some times have a UTC offset. Give it to all of them or to none.")
+        return pd.DatetimeIndex(stamps)
+    if len(offsets) == 1:
+        return pd.DatetimeIndex(stamps, tz=timezone(timedelta(minutes=int(offsets[0]))))
+    # Daily rows at local midnight would be 23 or 25 hours apart in UTC.
+    if np.ptp(clock) == 0:
+        request.notes.append("All rows have the same local time, so UTC offsets were dropped.")
+        return pd.DatetimeIndex(stamps)
+    request.notes.append("The UTC offset changes, so times were converted to UTC.")
+    return pd.DatetimeIndex(stamps - offset.astype("m8[m]"), tz="UTC")
