@@ -1,0 +1,235 @@
+"""The kinds of regular time grid: counters, months, fixed durations and working days."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bayests.maths.arrays import Indices
+
+_DAY = pd.Timedelta(days=1)
+
+
+class Grid(NamedTuple):
+    """The position of each row, the labels at any positions, and the steps in a season."""
+
+    positions: Indices
+    label: Callable[[Indices], pd.Index]
+    period: int | None = None
+
+
+def find(index: pd.Index) -> Grid | None:
+    """The grid that an increasing index lies on, or None if it is irregular."""
+    if isinstance(index, pd.DatetimeIndex):
+        return _dates(index)
+    if isinstance(index, pd.RangeIndex):
+        return Grid(np.arange(len(index)), partial(_stepped, index[0], index.step))
+    if isinstance(index, pd.PeriodIndex):
+        spaced = _spacing(np.asarray(index.asi8), alone=index.freq.n)
+        if spaced is None:
+            return None
+        label = partial(_periods, index[0], spaced[1])
+        starts = pd.PeriodIndex(label(np.arange(3))).to_timestamp()
+        dated = _dates(starts)
+        return Grid(spaced[0], label, dated.period if dated else None)
+    values = index.to_numpy()
+    if values.dtype.kind == "f" and np.any(values != np.round(values)):
+        return _fractional(values.astype(float))
+    spaced = _spacing(values.astype(np.int64))
+    if spaced is None:
+        return None
+    kind = values.dtype if values.dtype.kind in "mf" else np.dtype(np.int64)
+    return Grid(spaced[0], partial(_stepped, values[0].astype(kind), spaced[1].astype(kind)))
+
+
+def _is_regular(jumps: Indices) -> bool:
+    """Whether rows are consecutive often enough for the exceptions to be gaps."""
+    skips = np.count_nonzero(jumps != 1)
+    return bool(np.all(jumps > 0)) and skips <= max(1, 0.4 * len(jumps))
+
+
+def _spacing(ticks: Any, alone: int = 1) -> tuple[Indices, np.int64] | None:
+    """The positions of whole numbers on the grid of their smallest step, and that step."""
+    differences = np.diff(ticks)
+    step = np.int64(differences.min() if len(differences) else alone)
+    if step <= 0:
+        return None
+    if np.all(differences == step):
+        return np.arange(len(ticks)), step
+    if np.any(differences % step) or not _is_regular(differences // step):
+        return None
+    return (ticks - ticks[0]) // step, step
+
+
+def _fractional(values: Any) -> Grid | None:
+    """Decimal years and the like, which are rounded and so only nearly regular."""
+    differences = np.diff(values) if len(values) > 1 else np.ones(1)
+    jumps = np.rint(differences / np.median(differences)).astype(np.intp)
+    if not _is_regular(jumps):
+        return None
+    positions = np.concatenate([[0], np.cumsum(jumps)])[: len(values)]
+    step = differences.sum() / jumps.sum()
+    if np.abs(values[0] + step * positions - values).max() > 0.1 * step:
+        return None
+    return Grid(positions, partial(_stepped, values[0], step))
+
+
+def _dates(index: pd.DatetimeIndex) -> Grid | None:
+    if len(index) == 1:
+        return _by_offset(index, index.freq or "D")
+    wall = index.tz_localize(None)
+    first_step = wall[1] - wall[0]
+    monthly = first_step >= 25 * _DAY
+    # Whole days follow the wall clock across a clock change; hours follow elapsed time.
+    on_wall = first_step >= _DAY
+    return (
+        (_monthly(index, exact=True) if monthly else None)
+        or _fixed(index, on_wall)
+        or _fixed(index, not on_wall)
+        or _by_offset(index, index.freq or (pd.infer_freq(index) if len(index) > 2 else None))
+        or (_monthly(index, exact=False) if monthly else _nearly_weekly(index))
+    )
+
+
+def _fixed(index: pd.DatetimeIndex, on_wall: bool) -> Grid | None:
+    clock = index.tz_localize(None) if on_wall else index
+    spaced = _spacing(clock.asi8)
+    if spaced is None:
+        return None
+    step = pd.Timedelta(int(spaced[1]), unit=index.unit).as_unit(index.unit)
+    period = {_DAY: 7, 7 * _DAY: 52}.get(step)
+    if step < _DAY and not _DAY % step:
+        period = _DAY // step
+    return Grid(spaced[0], partial(_timed, clock[0], step, index.tz), period)
+
+
+def _nearly_weekly(index: pd.DatetimeIndex) -> Grid | None:
+    """Weekly rows of which a few moved by a day or two for a holiday."""
+    wall = index.tz_localize(None)
+    usual = np.asarray(wall.dayofweek == np.bincount(wall.dayofweek).argmax())
+    weeks = np.asarray((wall - wall[usual][0]) / (7 * _DAY))
+    nearest = np.rint(weeks).astype(np.intp)
+    if usual.mean() < 0.8 or np.abs(weeks - nearest).max() > 0.3:
+        return None
+    first = wall[usual][0] + int(nearest[0]) * 7 * _DAY
+    grid = Grid(nearest - nearest[0], partial(_timed, first, 7 * _DAY, index.tz), 52)
+    return grid if _is_regular(np.diff(nearest)) else None
+
+
+def _monthly(index: pd.DatetimeIndex, exact: bool) -> Grid | None:
+    """Months, quarters and years; unless `exact`, dated within a few days of one rule."""
+    wall = index.tz_localize(None).to_numpy()
+    months, days = wall.astype("M8[M]"), wall.astype("M8[D]")
+    spaced = _spacing(months.astype(np.int64))
+    if spaced is None:
+        return None
+    positions, step = spaced
+    usual_day = int(np.median((days - months).astype(np.int64))) + 1
+    rules = [(usual_day, False), (31, False), (1, True), (31, True)]
+    misses = [np.abs(_day_of(months, *rule) - days).astype(np.int64) for rule in rules]
+    best = min(range(len(rules)), key=lambda rule: misses[rule].sum())
+    if misses[best].max() > (0 if exact else 4):
+        return None
+    label = partial(_months, months[0], int(step), rules[best], wall[-1] - days[-1], index.tz)
+    return Grid(positions, label, 12 // int(step) if step in (1, 2, 3, 4, 6) else None)
+
+
+def _day_of(months: Any, day: int, working: bool) -> Any:
+    """That day of each month, or its last; if `working`, the nearest weekday in the month."""
+    days = np.minimum(
+        months.astype("M8[D]") + np.timedelta64(day - 1, "D"),
+        (months + np.timedelta64(1, "M")).astype("M8[D]") - np.timedelta64(1, "D"),
+    )
+    return np.busday_offset(days, 0, "forward" if day == 1 else "backward") if working else days
+
+
+def _by_offset(index: pd.DatetimeIndex, offset: Any) -> Grid | None:
+    if offset is None:
+        return None
+    return Grid(np.arange(len(index)), partial(_offsets, index[0], offset))
+
+
+def trading_days(index: pd.DatetimeIndex) -> Grid | None:
+    """The grid of daily rows that skip the same days of every week, or None."""
+    if len(index) < 3 or not _DAY * len(index) <= index[-1] - index[0] < 5 * _DAY * len(index):
+        return None
+    wall = index.tz_localize(None).to_numpy()
+    days = wall.astype("M8[D]")
+    if np.any(wall - days != wall[0] - days[0]):
+        return None
+    week = np.bincount(index.dayofweek, minlength=7) > 0
+    if len(index) < 4 * week.sum():
+        # Too short to show a pattern of its own.
+        week = np.arange(7) < 5
+    if not 3 <= week.sum() < 7 or not np.is_busday(days, weekmask=week).all():
+        return None
+    positions = np.busday_count(days[0], days, weekmask=week)
+    if not _is_regular(np.diff(positions)) or np.diff(days).min() > np.timedelta64(1, "D"):
+        return None
+    label = partial(_working_days, days[0], week, wall[0] - days[0], index.tz)
+    return Grid(positions, label, int(week.sum()))
+
+
+def phase(labels: pd.Index, season: pd.Index, period: int) -> Indices:
+    """The place of each label in the natural season, given the labels of one whole `season`."""
+    stamps, season = (
+        pd.DatetimeIndex(each.to_timestamp() if isinstance(each, pd.PeriodIndex) else each)
+        for each in (labels, season)
+    )
+    step = (season[-1] - season[0]) / (period - 1)
+    if step > 25 * _DAY:
+        return np.asarray((stamps.month - 1) * period // 12, dtype=np.intp)
+    if step > 6 * _DAY:
+        return np.minimum(np.asarray((stamps.dayofyear - 1) // 7, dtype=np.intp), 51)
+    if step > 0.9 * _DAY:
+        return np.searchsorted(np.unique(season.dayofweek), stamps.dayofweek)
+    wall = stamps.tz_localize(None)
+    return np.asarray((wall - wall.normalize()) // (_DAY / period), dtype=np.intp)
+
+
+def _stepped(first: Any, step: Any, positions: Indices) -> pd.Index:
+    return pd.Index(first + step * positions)
+
+
+def _periods(first: pd.Period, step: int, positions: Indices) -> pd.Index:
+    return pd.PeriodIndex.from_ordinals(first.ordinal + step * positions, freq=first.freq)
+
+
+def as_periods(label: Callable[[Indices], pd.Index], freq: str, positions: Indices) -> pd.Index:
+    """The labels of a grid of dates, as periods."""
+    return pd.DatetimeIndex(label(positions)).to_period(freq)
+
+
+def _in_zone(stamps: Any, zone: Any) -> pd.Index:
+    index = pd.DatetimeIndex(stamps)
+    if len(index) and index[-1].year > 9999:
+        raise OverflowError("year past 9999")
+    if zone is None or index.tz is not None:
+        return index
+    return index.tz_localize(zone, ambiguous=np.ones(len(index), bool), nonexistent="shift_forward")
+
+
+def _timed(first: pd.Timestamp, step: pd.Timedelta, zone: Any, positions: Indices) -> pd.Index:
+    return _in_zone(first + pd.TimedeltaIndex([step]).repeat(len(positions)) * positions, zone)
+
+
+def _at_time(days: Any, time: np.timedelta64, zone: Any) -> pd.Index:
+    # Nanosecond dates end in 2262, and NumPy wraps around there without an error.
+    late = len(days) and days[-1] > np.datetime64("2262-01-01")
+    return _in_zone(days + (time.astype("m8[us]") if late else time), zone)
+
+
+def _months(
+    first: Any, step: int, rule: tuple[int, bool], time: Any, zone: Any, positions: Indices
+) -> pd.Index:
+    return _at_time(_day_of(first + (step * positions).astype("m8[M]"), *rule), time, zone)
+
+
+def _working_days(first: Any, week: Any, time: Any, zone: Any, positions: Indices) -> pd.Index:
+    return _at_time(np.busday_offset(first, positions, weekmask=week), time, zone)
+
+
+def _offsets(first: pd.Timestamp, offset: Any, positions: Indices) -> pd.Index:
+    return pd.date_range(first, periods=positions.max(initial=0) + 1, freq=offset)[positions]

@@ -1,0 +1,215 @@
+"""Turn what a user passes into checked numbers on a regular calendar."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from bayests import limits
+from bayests.data.calendar import Calendar, as_time_index, regularise, show
+from bayests.errors import DataError
+from bayests.maths.arrays import Array
+
+#: Squares of values must stay finite.
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Series on consecutive time steps, oldest first. `values` is (rows, n), NaN at gaps."""
+
+    values: Array
+    names: tuple[str, ...]
+    calendar: Calendar
+
+    @property
+    def index(self) -> pd.Index:
+        """The label of each row."""
+        return self.calendar.index
+
+    @property
+    def period(self) -> int | None:
+        """The rows in the calendar's natural season, if it has one."""
+        return self.calendar.period
+
+    def head(self, rows: int) -> "Table":
+        """The first `rows` rows."""
+        return replace(self, values=self.values[:rows], calendar=self.calendar.head(rows))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A copy as a DataFrame."""
+        return pd.DataFrame(self.values, index=self.index, columns=list(self.names), copy=True)
+
+
+type Data = Table | pd.DataFrame | pd.Series[Any] | ArrayLike
+
+
+def as_table(data: Data) -> Table:
+    """Check `data`, sort it by time, and open a gap wherever a step is absent."""
+    if isinstance(data, Table):
+        return data
+    frame = as_frame(data)
+    values, names = frame.to_numpy(copy=True), tuple(frame.columns)
+    present = ~np.isnan(values)
+    for name in np.array(names)[~present.any(axis=0)]:
+        raise DataError(f"Column {str(name)!r} holds no values. Remove it.")
+    calendar, steps = regularise(frame.index, present.any(axis=1))
+    if len(calendar.index) != len(values) or steps.min() < 0:
+        placed = np.full((len(calendar.index), len(names)), np.nan)
+        placed[steps[steps >= 0]] = values[steps >= 0]
+        values = placed
+    return Table(values, names, calendar)
+
+
+def as_frame(data: Data, what: str = "The data", stem: str = "y") -> pd.DataFrame:
+    """`data` as finite floats or NaN, with unique text names and an increasing time index."""
+    frame = _labelled(data, what, stem)
+    if frame.size == 0:
+        raise DataError(f"{what} is empty. Pass at least one row and one column.")
+    if len(frame) > limits.ROWS:
+        raise DataError(
+            f"{what} has {len(frame):,} rows, past the limit of {limits.ROWS:,}. "
+            "Keep the latest rows, or resample to a coarser frequency."
+        )
+    names = pd.Index([str(name) for name in frame.columns])
+    for name in names[names.duplicated()]:
+        raise DataError(f"The column name {name!r} is repeated. Rename or remove one of them.")
+    index = as_time_index(frame.index)
+    if not index.is_unique:
+        raise DataError(
+            f"{what} has more than one row for {show(index[index.duplicated()][0])}. Remove or "
+            "average the repeats; for many series in one long table, use forecast_many."
+        )
+    if all(dtype.kind in "fiub" for dtype in frame.dtypes):
+        values = frame.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        columns = [_numbers(frame.iloc[:, j], name, index) for j, name in enumerate(names)]
+        values = np.column_stack(columns)
+    if (wild := np.abs(values) > _LARGEST).any():
+        row, column = np.argwhere(wild)[0]
+        raise DataError(
+            f"Column {names[column]!r} is {values[row, column]:g} at {show(index[row])}. Correct "
+            f"it, or set it to NaN to leave a gap; values must be within ±{_LARGEST:g}."
+        )
+    frame = pd.DataFrame(values, index=index, columns=names, copy=False)
+    return frame if index.is_monotonic_increasing else frame.sort_index()
+
+
+def is_labelled(data: Data) -> bool:
+    """Whether `data` carries its own time labels and names."""
+    return isinstance(data, Table | pd.DataFrame | pd.Series)
+
+
+def _labelled(data: Data, what: str, stem: str) -> pd.DataFrame:
+    if isinstance(data, Table):
+        return data.to_frame()
+    if hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    if isinstance(data, pd.Series):
+        return data.to_frame(stem if data.name is None else data.name)
+    if isinstance(data, pd.DataFrame):
+        dated = [dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype) for dtype in data.dtypes]
+        if sum(dated) == 1 and data.index.dtype.kind in "iu":
+            return data.set_index(data.columns[dated.index(True)])
+        return data
+    try:
+        array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)  # type: ignore[union-attr]
+    except ValueError as error:
+        raise DataError(f"{what} has rows of unequal length. Pass a rectangular table.") from error
+    if array.ndim not in (1, 2):
+        raise DataError(
+            f"{what} must be a Series, a DataFrame, or an array with a row for each time step, "
+            f"not a {type(data).__name__} of {array.ndim} dimensions. Load files with bayests.read."
+        )
+    if array.ndim == 1:
+        return pd.DataFrame({stem: array})
+    return pd.DataFrame(array, columns=[f"{stem}{j + 1}" for j in range(array.shape[1])])
+
+
+def _numbers(column: "pd.Series[Any]", name: str, index: pd.Index) -> Array:
+    numbers = pd.to_numeric(column, errors="coerce")
+    unusable = numbers.isna() | (column.dtype.kind in "Mm") | (numbers.dtype.kind == "c")
+    for row in np.flatnonzero(unusable & column.notna()):
+        raise DataError(
+            f"Column {name!r} holds {column.iloc[row]!r} at {show(index[row])}, which is not a "
+            "number. Correct it, set it to NaN to leave a gap, or leave the column out."
+        )
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
+
+
+def align(
+    data: Data, index: pd.Index, names: Sequence[str] | None, what: str, extra_rows: bool
+) -> pd.DataFrame:
+    """Match `data` to `index` and `names` by label, or by position if it has no labels.
+
+    Absent rows and columns come back as NaN. Unknown columns are an error, and so are unknown
+    rows unless `extra_rows`.
+    """
+    frame = as_frame(data, what, stem="x")
+    if not is_labelled(data):
+        shape = (len(index), frame.shape[1] if names is None else len(names))
+        if frame.shape != shape:
+            raise DataError(
+                f"{what} has shape {frame.shape}, but needs {shape}. "
+                "Pass that shape, or a DataFrame to match by label."
+            )
+        return pd.DataFrame(frame.to_numpy(), index, frame.columns if names is None else names)
+    if names is not None and len(names) == 1 and isinstance(data, pd.Series) and data.name is None:
+        frame.columns = pd.Index(names)
+    names = list(frame.columns if names is None else names)
+    for name in frame.columns.difference(names):
+        raise DataError(f"{what} has the unknown column {name!r}. Its columns can be {names}.")
+    frame.index = like(frame.index, index)
+    if not frame.index.is_unique:
+        raise DataError(f"{what} has several rows in one period. Give one row for each.")
+    known = frame.index.isin(index)
+    if not known.any() or not (extra_rows or known.all()):
+        raise DataError(
+            f"{what} has a row for {show(frame.index[~known][0])}, which is not among the steps "
+            f"from {show(index[0])} to {show(index[-1])}. Label its rows with those."
+        )
+    return frame.reindex(index=index, columns=names)
+
+
+def like(labels: pd.Index, index: pd.Index) -> pd.Index:
+    """Dates in `labels` as the periods or the time zone that `index` uses."""
+    if isinstance(labels, pd.DatetimeIndex):
+        if isinstance(index, pd.PeriodIndex):
+            return labels.tz_localize(None).to_period(index.freq)
+        if isinstance(index, pd.DatetimeIndex) and labels.tz is not None and index.tz is not None:
+            return labels.tz_convert(index.tz)
+    return labels
+
+
+def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
+    """A mask of the rows named by a label, a span such as "2020", a slice, or a list of these."""
+    chosen = pd.Series(False, index=index)
+    several = pd.api.types.is_list_like(labels)
+    if several and len(labels) == len(index) and np.asarray(labels).dtype == bool:
+        aligned = labels.reindex(index, fill_value=False) if isinstance(labels, pd.Series) else labels
+        return np.array(aligned)
+    dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+    for label in labels if several else [labels]:
+        ends = (label.start, label.stop) if isinstance(label, slice) else (label, label)
+        try:
+            span = slice(*(_as_label(end, dated) for end in ends))
+            found = len(chosen.loc[span]) > 0
+        except (KeyError, TypeError, ValueError):
+            found = False
+        if not found:
+            raise DataError(
+                f"{what} names {label!r}, which matches no row. The data runs from "
+                f"{show(index[0])} to {show(index[-1])}."
+            )
+        chosen.loc[span] = True
+    return chosen.to_numpy()
+
+
+def _as_label(label: Any, dated: bool) -> Any:
+    """Years, days and periods as the text that pandas reads as their whole span."""
+    if not dated:
+        return float(label) if isinstance(label, str) else label
+    return label if label is None or isinstance(label, pd.Timestamp) else str(label)

@@ -1,0 +1,100 @@
+"""The regression `Y = X B + E` with a Gaussian law of `B` and a known covariance of `E`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from bayests.maths.arrays import Array
+from bayests.maths.conjugate import as_rows, invert_upper, triangle
+from bayests.maths.gaussian import Gaussian
+from bayests.maths.marginals import Marginal, Moments, StudentT
+from bayests.maths.posterior import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class KnownNoise:
+    """A Gaussian law of `B` (k, n), in square-root form: a prior or a posterior.
+
+    Attributes
+    ----------
+    factor : (kn + 1, kn + 1) upper triangle `[[P, P mean], [0, r]]` for `B.ravel()`, where `P'P`
+        is the precision and `r²` the misfit of all rows so far.
+    cov : (n, n) the covariance of the noise.
+    count : the rows absorbed so far.
+    """
+
+    factor: Array
+    cov: Array
+    count: int = 0
+
+    @classmethod
+    def from_moments(cls, mean: ArrayLike, sd: ArrayLike, cov: ArrayLike) -> "KnownNoise":
+        """From independent entries with `mean` (k, n) and `sd` (k, n), and the noise's `cov`."""
+        centre, spread = np.broadcast_arrays(np.asarray(mean, float), np.asarray(sd, float))
+        rows = np.column_stack([np.eye(centre.size), centre.ravel()]) / spread.reshape(-1, 1)
+        return cls(np.vstack([rows, np.zeros(centre.size + 1)]), np.atleast_2d(np.asarray(cov, float)))
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The shape of `B`."""
+        return (len(self.factor) - 1) // len(self.cov), len(self.cov)
+
+    @cached_property
+    def _whitener(self) -> Array:
+        return invert_upper(np.linalg.cholesky(self.cov).T)
+
+    @cached_property
+    def root(self) -> Array:
+        """(kn, kn) a square root of the covariance of `B.ravel()`."""
+        return invert_upper(self.factor[:-1, :-1])
+
+    @cached_property
+    def mean(self) -> Array:
+        """(k, n) the mean of `B`."""
+        return (self.root @ self.factor[:-1, -1]).reshape(self.shape)
+
+    def absorb(self, rows: Array, count: int) -> "KnownNoise":
+        """The posterior after `count` rows, given as `[X Y]` or as its QR factor."""
+        x, y = np.hsplit(triangle(rows), [self.shape[0]])
+        stacked = np.column_stack([np.kron(x, self._whitener.T), (y @ self._whitener).ravel()])
+        return replace(self, factor=triangle(self.factor, stacked), count=self.count + count)
+
+    def update(self, x: ArrayLike, y: ArrayLike) -> "KnownNoise":
+        """The posterior after more rows. Updating in parts equals updating at once."""
+        rows = as_rows(x, y)
+        return self.absorb(rows, len(rows))
+
+    @property
+    def log_normaliser(self) -> float:
+        """A posterior's value less its prior's is the log evidence of the rows between them."""
+        diagonal = np.diagonal(self.factor)
+        per_row = np.log(np.diagonal(self._whitener) / np.sqrt(2 * np.pi)).sum()
+        return float(self.count * per_row - np.log(diagonal[:-1]).sum() - diagonal[-1] ** 2 / 2)
+
+    def log_evidence(self, x: ArrayLike, y: ArrayLike) -> float:
+        """The log density of `y` given `x`, with `B` integrated out."""
+        return self.update(x, y).log_normaliser - self.log_normaliser
+
+    def predictive(self, x: ArrayLike) -> Gaussian:
+        """The law of `y` at one row `x` (k,)."""
+        row = np.asarray(x, dtype=float)
+        spread = np.kron(row, np.eye(len(self.cov))) @ self.root
+        return Gaussian(row @ self.mean, self.cov + spread @ spread.T)
+
+    def marginals(self) -> dict[str, Marginal]:
+        """The law of each entry of `weights` (`B`); `sigma` and `cov` are constants."""
+        sigma = np.sqrt(np.diagonal(self.cov))
+        sd = np.linalg.norm(self.root, axis=1).reshape(self.shape)
+        return {
+            "weights": StudentT(self.mean, sd, np.inf),
+            "sigma": Moments(sigma, 0 * sigma),
+            "cov": Moments(self.cov, 0 * self.cov),
+        }
+
+    def draw(self, size: int, rng: np.random.Generator) -> Sample:
+        """Independent draws."""
+        noise = rng.standard_normal((size, len(self.root))) @ self.root.T
+        weights = self.mean + noise.reshape(size, *self.shape)
+        return Sample(weights, np.tile(self.cov, (size, 1, 1)), {})
