@@ -8,6 +8,8 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bayests.data.reading.grid import Cells, Mask, matches
@@ -78,7 +80,7 @@ _FORMS = [
 _TRIMMINGS = re.compile(
     r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^'|(?: ?[(\[][\w ]+[)\]]| ?\*+|(?<=\d) ?[pre])$"
 )
-_BEFORE_CLOCK = re.compile(r"[T ](?=\d\d?:\d\d)")
+_DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:[T ](?P<clock>\d\d?:\d\d.*))?$"
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4}
 _CLOCK = re.compile(
     r"([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?([ap]m)? ?"
@@ -188,24 +190,17 @@ class Dates:
 def read_dates(cells: Cells, date_format: str | None = None) -> Dates:
     """Read cells of any shape. Each distinct day and time of day is parsed once."""
     texts = _restate(cells.ravel(), date_format) if date_format else cells.ravel()
-    days: dict[str, int] = {}
-    clocks: dict[str, int] = {}
-    day_codes, clock_codes = [], []
-    for text in texts:
-        day, clock = (*_BEFORE_CLOCK.split(text, 1), "")[:2] if ":" in text else (text, "")
-        day_codes.append(days.setdefault(day, len(days)))
-        clock_codes.append(clocks.setdefault(clock, len(clocks)))
-    fields = np.array([_day(day) for day in days], dtype=np.int64).reshape(-1, 5)
+    halves = pc.extract_regex(pa.array(texts, pa.large_string()), _DAY_AND_CLOCK).flatten()
+    days, clocks = (half.dictionary_encode() for half in halves)
+    fields = np.array([*map(_day, days.dictionary.tolist())], dtype=np.int64).reshape(-1, 5)
+    times = np.array([*map(_clock, clocks.dictionary.tolist())], dtype=np.int64).reshape(-1, 2)
     monthly = fields[:, 0] == MONTHLY
     if len(set(fields[fields[:, 0] >= 0, 1])) > 1:
         if (fields[monthly, 4] == _SPLIT_YEAR).all():
             fields[monthly, 0], fields[monthly, 2] = ANNUAL, 1
         elif (fields[monthly, 4] == _QUARTER).all():
             fields[monthly, 0], fields[monthly, 2] = QUARTERLY, 3 * fields[monthly, 2] - 2
-    parsed = [
-        fields[day_codes],
-        np.array([_clock(clock) for clock in clocks], dtype=np.int64).reshape(-1, 2)[clock_codes],
-    ]
+    parsed = [fields[days.indices.to_numpy()], times[clocks.indices.to_numpy()]]
     return Dates(cells, np.hstack(parsed).reshape(*cells.shape, 7))
 
 

@@ -111,7 +111,11 @@ def _unfold_years(body: Grid, header: Cells, parts: dict[int, str], request: Req
     repeated = (body.cells[:, columns] == header[columns]).all(axis=1)
     numbers = matches(body.cells[:, columns], NUMERIC).mean(axis=1) > 0.5
     body = body.take(dated | (numbers & ~repeated))
-    body.take(slice(-1)).require_aligned()  # The last year may be unfinished.
+    body.take(slice(-1)).require_aligned()
+    if body.separator == " " and body.widths[-1] < body.widths.max():
+        # The last year is unfinished. Marks that ran together shift what follows them.
+        numbers = matches(body.cells[-1, columns], NUMERIC)
+        body.cells[-1, np.array(columns)[~np.logical_and.accumulate(numbers)]] = ""
     request.notes.append("The table is years by months or quarters, and was read as one series.")
     if skipped := [name for i, name in enumerate(header) if name and i > year and i not in parts]:
         request.notes.append(f"Skipped the columns {some(skipped)}.")

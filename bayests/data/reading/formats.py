@@ -92,7 +92,9 @@ def _text(data: bytes, request: Request) -> Grid:
         raise DataError("The file is HTML, XML or JSON, not a table. Download it as CSV or Excel.")
     require_size(max(text.count("\n"), text.count("\r")), 1)
     lines = io.StringIO(text.lstrip("\ufeff").rstrip("\x1a"), newline=None).readlines()
-    comments = {i: line for i, line in enumerate(lines) if _COMMENT.match(line)}
+    comments = {
+        i: line for i, line in enumerate(lines) if not line[0].isdigit() and _COMMENT.match(line)
+    }
     for i in comments:
         lines[i] = ""
     separator = request.separator or _separator(lines)

@@ -66,7 +66,9 @@ def read_series(
     if request.id_column and len(chosen) > 1:
         raise DataError(f"Many series share one column of values. Set {either('columns', names)}.")
 
-    values = choose_decimal(numbers, series, chosen, body.separator, request)
+    # Those who write 31.01.2020 may write 1.234 for a thousand, as those who use semicolons do.
+    dotted = body.separator != "," and matches(body.cells[:1], r"\d+\.\d+\.\d{4}.*").any()
+    values = choose_decimal(numbers, series, chosen, ";" if dotted else body.separator, request)
     cells, absent = body.cells[:, chosen], numbers.absent[:, chosen]
     for row, i in np.argwhere(np.isnan(values) & ~absent)[:1]:
         remedy = f"set missing={cells[row, i]!r} if it marks a missing value"

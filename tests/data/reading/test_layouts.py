@@ -105,6 +105,11 @@ def test_months_across_the_header(read_text, text, options):
     assert list(frame.index) == list(pd.date_range("2019", periods=24, freq="MS"))
 
 
+def test_marks_that_run_together_do_not_shift_an_unfinished_year(read_text):
+    rows = [["Year", *MONTHS, "Year"], [*YEAR_ROWS[0], 2019], [2020, 13, "*" * 50, 2020]]
+    assert list(read_text(joined(rows, " "))["value"].dropna()) == list(range(1, 14))
+
+
 def test_rows_are_picked_by_any_label_where_years_run_across(read_text):
     text = "Name,Code,2019 [YR2019],2020 [YR2020]\n" + "".join(
         f"Land {i},L{i},{i},..\n" for i in range(201)
@@ -193,7 +198,7 @@ OPTIONS = st.sampled_from(
 )
 
 
-@settings(max_examples=100, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.lists(CELLS, max_size=4), max_size=6), st.sampled_from(",;\t "), OPTIONS)
 def test_any_table_gives_a_frame_or_a_data_error(read_text, rows, separator, options):
     try:

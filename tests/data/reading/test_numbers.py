@@ -63,3 +63,9 @@ def test_missing_adds_marks_and_can_keep_codes(read_text):
     assert_array_equal(read_text(table("1|n.b.|0.0"), missing=["n.b.", 0]).x, [1, nan, nan])
     assert list(read_text(table("1|-999"), missing="none").x) == [1, -999]
     assert "'-999' as missing in 'x'" in read_text(table("1|-999")).attrs["notes"][-1]
+
+
+@pytest.mark.parametrize("rows", ["2001\t987\n2002\t1.012\n", "30.01.2020\t1.234\n"])
+def test_signs_of_a_thousands_point_make_a_tabbed_file_ask(read_text, rows):
+    with pytest.raises(DataError, match="decimal="):
+        read_text(f"date\tx\n{rows}")
