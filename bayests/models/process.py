@@ -66,7 +66,7 @@ class Process(Displayed):
         if shift.shape not in ((), (self._n,)):
             raise ModelError(f"intercept has shape {shift.shape}. Give one number per series.")
         self._intercept = np.broadcast_to(shift, self._n)
-        default = ["y"] if self._scalar else [f"y{i}" for i in range(self._n)]
+        default = ["y"] if self._scalar else [f"y{i + 1}" for i in range(self._n)]
         self.names = tuple(str(name) for name in (default if names is None else names))
         if not len(set(self.names)) == len(self.names) == self._n:
             raise ModelError(f"names must be {self._n} different names, not {names!r}.")

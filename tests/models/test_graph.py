@@ -43,9 +43,9 @@ def test_an_autoregression_factorizes_as_in_the_textbook():
 
 def test_correlated_innovations_show():
     apart, tied = (Process(np.eye(2) / 2, [[1, r], [r, 1]]).graph(3) for r in (0, 0.5))
-    assert apart.d_separated("y0[2]", "y1[2]")
-    assert not tied.d_separated("y0[2]", "y1[2]", ["y0[1]", "y1[1]"])
-    assert "shock[2]" in tied.markov_boundary("y0[2]")
+    assert apart.d_separated("y1[2]", "y2[2]")
+    assert not tied.d_separated("y1[2]", "y2[2]", ["y1[1]", "y2[1]"])
+    assert "shock[2]" in tied.markov_boundary("y1[2]")
 
 
 @given(st.integers(0, 10**6), st.integers(1, 3), st.integers(1, 3))
