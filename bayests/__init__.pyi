@@ -13,5 +13,13 @@ from .models.graph import Graph as Graph
 from .models.process import Process as Process
 from .models.specification import AR as AR
 from .models.specification import VAR as VAR
+from .workflow.auto_var import AutoVAR as AutoVAR
+from .workflow.backtest import backtest as backtest
+from .workflow.calibration import calibrate as calibrate
+from .workflow.compare import compare as compare
+from .workflow.many import forecast_many as forecast_many
+from .workflow.saving import load as load
+from .workflow.sensitivity import sensitivity as sensitivity
+from .workflow.specs import read_spec as read_spec
 
 __version__: str

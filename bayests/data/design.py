@@ -1,6 +1,6 @@
 """The regression that an autoregression amounts to, given its first rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -90,7 +90,7 @@ class Design:
     @cached_property
     def levels(self) -> Array:
         """(pad + rows, n) the data after logs."""
-        levels = self.transform.to_levels(self.table)
+        levels = self.transform.to_levels(self.table.values, self.table.names, self.table.index)
         return levels if self.presample is None else np.vstack([self.presample, levels])
 
     @cached_property
@@ -141,6 +141,19 @@ class Design:
     def has_gaps(self) -> bool:
         """Whether any value is missing."""
         return bool(np.isnan(self.levels).any())
+
+    @cached_property
+    def bridged(self) -> "Design":
+        """This design with each gap bridged by a straight line: a rough guide, never fitted."""
+        if not self.has_gaps:
+            return self
+        values = pd.DataFrame(self.table.values).interpolate().to_numpy()
+        return replace(self, table=replace(self.table, values=values))
+
+    @property
+    def guide(self) -> "Design":
+        """The design that scales are read from: bridged where gaps break most of the rows."""
+        return self.bridged if len(self.broken_rows) > len(self.rows) else self
 
     def fixed_at(self, rows: Indices) -> Array:
         """(len(rows), fixed) the terms and exogenous regressors at rows of the table."""

@@ -189,7 +189,9 @@ def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
     chosen = pd.Series(False, index=index)
     several = pd.api.types.is_list_like(labels)
     if several and len(labels) == len(index) and np.asarray(labels).dtype == bool:
-        aligned = labels.reindex(index, fill_value=False) if isinstance(labels, pd.Series) else labels
+        aligned = (
+            labels.reindex(index, fill_value=False) if isinstance(labels, pd.Series) else labels
+        )
         return np.array(aligned)
     dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
     for label in labels if several else [labels]:
@@ -213,3 +215,12 @@ def _as_label(label: Any, dated: bool) -> Any:
     if not dated:
         return float(label) if isinstance(label, str) else label
     return label if label is None or isinstance(label, pd.Timestamp) else str(label)
+
+
+def as_exog(exog: Data, table: Table) -> pd.DataFrame:
+    """Regressors labelled like the table's rows. Rows before and after the table are kept."""
+    matched = align(exog, table.index, None, "exog", extra_rows=True)
+    if not is_labelled(exog):
+        return matched
+    frame = as_frame(exog, "exog", stem="x")
+    return frame.set_axis(like(frame.index, table.index))

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from bayests.data.calendar import show
-from bayests.data.table import Table
 from bayests.errors import DataError, ModelError, require_choice
 from bayests.maths.arrays import Array, Mask
 from bayests.maths.recursion import CEILING
@@ -44,17 +44,17 @@ class Transform:
         kinds = [by_name.get(name) or "" for name in names]
         return cls(*(np.array([part in kind for kind in kinds]) for part in ("log", "diff")))
 
-    def to_levels(self, table: Table) -> Array:
-        """The table's values after logs."""
+    def to_levels(self, values: Array, names: tuple[str, ...], index: pd.Index) -> Array:
+        """`values` (rows, n) after logs; the labels serve error messages."""
         if not self.logged.any():
-            return table.values
-        for row, column in np.argwhere((table.values <= 0) & self.logged)[:1]:
+            return values
+        for row, column in np.argwhere((values <= 0) & self.logged)[:1]:
             raise DataError(
-                f"Column {table.names[column]!r} is {table.values[row, column]:g} at "
-                f"{show(table.index[row])}, which has no log. Correct the value, or do not "
+                f"Column {names[column]!r} is {values[row, column]:g} at "
+                f"{show(index[row])}, which has no log. Correct the value, or do not "
                 "take logs of this series."
             )
-        return np.log(table.values, where=self.logged, out=table.values.copy())
+        return np.log(values, where=self.logged, out=values.copy())
 
     def to_model(self, levels: Array) -> Array:
         """Difference `levels` (..., rows, n); differenced series start with NaN."""

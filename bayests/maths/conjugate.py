@@ -18,7 +18,7 @@ from scipy.linalg.lapack import dgeqrt, dtrtri
 from scipy.special import gammaln
 
 from bayests.errors import ModelError
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, times
 from bayests.maths.marginals import Marginal, StudentT, noise_marginals
 from bayests.maths.posterior import Sample
 
@@ -88,13 +88,13 @@ def draw_regression(
         chi2 = rng.chisquare(dof - np.arange(n)[::-1], (count, n))
         bartlett[:, *np.diag_indices(n)] = np.sqrt(chi2)
         noise = rng.standard_normal((count, n, k))
-        root = scale_root[block] / bartlett if n == 1 else scale_root[block] @ _inverse(bartlett)
-        cov[block] = root * root if n == 1 else root @ root.mT
-        weights[block] = place(root * noise if n == 1 else root @ noise, block)
+        root = times(scale_root[block], invert_lower(bartlett))
+        cov[block] = times(root, root.mT)
+        weights[block] = place(times(root, noise), block)
     return weights.mT, cov
 
 
-def _inverse(lower: Array) -> Array:
+def invert_lower(lower: Array) -> Array:
     """Invert a stack of lower triangles row by row: LAPACK's call for each costs far more."""
     inverse = np.zeros_like(lower)
     for i in range(lower.shape[-1]):

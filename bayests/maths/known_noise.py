@@ -34,7 +34,9 @@ class KnownNoise:
         """From independent entries with `mean` (k, n) and `sd` (k, n), and the noise's `cov`."""
         centre, spread = np.broadcast_arrays(np.asarray(mean, float), np.asarray(sd, float))
         rows = np.column_stack([np.eye(centre.size), centre.ravel()]) / spread.reshape(-1, 1)
-        return cls(np.vstack([rows, np.zeros(centre.size + 1)]), np.atleast_2d(np.asarray(cov, float)))
+        return cls(
+            np.vstack([rows, np.zeros(centre.size + 1)]), np.atleast_2d(np.asarray(cov, float))
+        )
 
     @property
     def shape(self) -> tuple[int, int]:

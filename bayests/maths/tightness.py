@@ -83,7 +83,9 @@ class Shrinkage:
         k, free, factor = self.base.k, self.free, self.base.factor
         inverse, link = invert_upper(factor[:free, :free]), factor[:free, free:k]
         shrunk = self.spread[:, None] * self.spectrum[2]
-        basis = np.block([[inverse, -inverse @ link @ shrunk], [np.zeros((k - free, free)), shrunk]])
+        basis = np.block(
+            [[inverse, -inverse @ link @ shrunk], [np.zeros((k - free, free)), shrunk]]
+        )
         return np.vstack([inverse @ (factor[:free, k:] - link @ self.centre), self.centre]), basis
 
     def coordinates(self, tightness: Array) -> tuple[Array, Array]:
@@ -170,7 +172,9 @@ class LearnedTightness:
         logs, (nodes, mass) = middle + half * fine, self.nodes
         density = np.exp(interpolate @ (joint - self.log_evidence) - logs)
         mean = np.asarray(mass @ nodes)
-        return Tabulated(mean, np.sqrt(mass @ (nodes - mean) ** 2), grid=np.exp(logs), density=density)
+        return Tabulated(
+            mean, np.sqrt(mass @ (nodes - mean) ** 2), grid=np.exp(logs), density=density
+        )
 
     def marginals(self) -> dict[str, Marginal]:
         """The law of each entry of `weights` (`B`), `sigma`, `cov` and of `tightness`."""

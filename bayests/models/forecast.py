@@ -1,0 +1,158 @@
+"""Posterior-predictive forecasts and scenarios."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from bayests import limits
+from bayests.data.calendar import show
+from bayests.data.design import Design
+from bayests.data.table import Data, align
+from bayests.engines import paths
+from bayests.errors import DataError, ModelError, require_count
+from bayests.maths.arrays import Array
+from bayests.maths.dynamics import is_stationary
+from bayests.maths.randomness import Seed, generator
+from bayests.models.display import Block, Displayed
+from bayests.models.schema import SAMPLE_DIMS, by_chain
+from bayests.models.summaries import entry_index, interval_table
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from bayests.models.fit import Fit
+
+#: Roughly the arithmetic spent on the share of explosive draws.
+_ROOT_BUDGET = 2e8
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Forecast(Displayed):
+    """Joint paths of the future in the data's own units, one for each posterior draw.
+
+    Attributes
+    ----------
+    paths : (draws, steps, n) the paths as a plain array. `draws` has them labelled.
+    index : the dates of the steps.
+    given : the scenario's conditions, if any.
+    """
+
+    fit: "Fit"
+    paths: Array
+    index: pd.Index
+    given: pd.DataFrame | None = None
+
+    @cached_property
+    def draws(self) -> xr.DataArray:
+        """The paths, with dims (chain, draw, time), and `series` for a VAR."""
+        values = by_chain(self.paths, self.fit.draws.chains)
+        coords = {"time": self.index.rename("time")}
+        return self.fit.schema.series_array(values, (*SAMPLE_DIMS, "time", "series"), coords, "y")
+
+    @cached_property
+    def idata(self) -> xr.DataTree:
+        """The fit's groups, with the paths as `y` in `predictions`."""
+        tree = self.fit.idata.copy()
+        tree["predictions"] = xr.DataTree(self.draws.to_dataset())
+        return tree
+
+    @cached_property
+    def explosive_share(self) -> float:
+        """The share of draws with a root on or outside the unit circle. None is dropped.
+
+        For a large system it is estimated from at least 100 evenly spaced draws.
+        """
+        design = self.fit.design
+        cost = design.order**2 if design.n == 1 else (design.n * design.order) ** 3
+        draws = self.fit.draws.thinned(max(100, int(_ROOT_BUDGET / max(cost, 1))))
+        return float(1 - is_stationary(draws.coefs).mean())
+
+    def summary(self, prob: float = 0.9) -> pd.DataFrame:
+        """The mean, sd, median and equal-tailed `prob` interval at each date (and series)."""
+        return interval_table(self.draws, prob)
+
+    def quantiles(self, q: float | Sequence[float] = (0.05, 0.5, 0.95)) -> pd.DataFrame:
+        """A column for each level in `q`, and a row for each date (and series)."""
+        levels = check_levels(q)
+        values = np.quantile(self.paths, levels, axis=0).reshape(len(levels), -1)
+        index = entry_index(self.draws, list(self.draws.dims[2:]))
+        return pd.DataFrame(values.T, index, pd.Index(levels, name="quantile"))
+
+    def plot(
+        self,
+        probs: Sequence[float] = (0.5, 0.8, 0.95),
+        history: int | None = None,
+        series: Sequence[str] | None = None,
+    ) -> "Figure":
+        """A fan chart with the last `history` rows of data, and a panel for each of `series`."""
+        from bayests.plots.forecast import plot_forecast
+
+        return plot_forecast(self, check_levels(probs).tolist(), history, series)
+
+    def blocks(self) -> Sequence[Block]:
+        head = (
+            f"Forecast from {show(self.index[0])} to {show(self.index[-1])}: "
+            f"{len(self.paths):,} joint paths, with 90% equal-tailed intervals."
+        )
+        if self.given is not None:
+            head += f"\nConditional on {self.given.count().sum()} given values."
+        if self.explosive_share > 0:
+            head += (
+                f"\n{self.explosive_share:.1%} of the draws are explosive. They are kept, so far "
+                "ahead the median is a better guide than the mean."
+            )
+        return [head, self.summary()]
+
+
+def check_levels(q: Any) -> Array:
+    """Probabilities as a vector, or a `ModelError`."""
+    levels = np.atleast_1d(q)
+    if (
+        levels.dtype.kind not in "fi"
+        or levels.ndim != 1
+        or not np.all((levels >= 0) & (levels <= 1))
+    ):
+        raise ModelError(f"Levels must be probabilities between 0 and 1, not {q!r}.")
+    return np.asarray(levels, dtype=float)
+
+
+def forecast(
+    fit: "Fit", steps: int, exog: Data | None, given: Data | None, given_sd: Any, seed: Seed
+) -> Forecast:
+    """See `Fit.forecast`."""
+    design, steps = fit.design, require_count("steps", steps, most=limits.STEPS)
+    limits.require_room(
+        f"{len(fit.draws):,} paths of {steps:,} steps",
+        len(fit.draws) * (steps + design.depth) * design.n,
+        "Use fewer steps, or fit with fewer draws.",
+    )
+    index, conditions, frame = design.table.calendar.future(steps), None, None
+    if given is not None:
+        frame = align(given, index, design.table.names, "given", extra_rows=False)
+        conditions = _conditions(design, frame, given_sd)
+    elif given_sd is not None:
+        raise ModelError("given_sd is the uncertainty of given, so it needs given.")
+    ahead = design.fixed_ahead(steps, exog)
+    values = paths.forecast(fit.draws, ahead, generator(seed, "forecast"), conditions)
+    return Forecast(fit, values, index, frame)
+
+
+def _conditions(design: Design, given: pd.DataFrame, given_sd: Any) -> paths.Conditions:
+    names, values = design.table.names, given.to_numpy()
+    if isinstance(given_sd, dict):
+        given_sd = pd.DataFrame(given_sd, index=given.index)
+    if given_sd is None or isinstance(given_sd, int | float):
+        sd = np.full(values.shape, given_sd or 0.0)
+    else:
+        sd = align(given_sd, given.index, names, "given_sd", extra_rows=False).fillna(0).to_numpy()
+    if not np.all(np.isfinite(sd) & (sd >= 0)):
+        raise DataError("given_sd must be finite and not negative. Use 0 for an exact condition.")
+
+    levels = design.transform.to_levels(values, names, given.index)
+    # For a logged series the reading's error is log-normal, with the same relative sd.
+    return paths.Conditions(levels, sd / np.where(design.transform.logged, values, 1.0))

@@ -1,0 +1,53 @@
+"""A fit's draws as ArviZ groups, and back."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from bayests.engines.convergence import diagnose
+from bayests.engines.draws import Draws
+from bayests.errors import ModelError
+from bayests.maths.arrays import Array
+from bayests.models.problem import Problem
+from bayests.models.schema import SAMPLE_DIMS, Schema
+
+#: The unknowns beside `B` and `cov` that a posterior may hold.
+EXTRAS = ("tightness", "nu", "missing")
+
+
+def build_idata(schema: Schema, draws: Draws, stats: Mapping[str, NDArray[Any]]) -> xr.DataTree:
+    """The groups of a fit. `observed_data` holds the fitted rows, in the data's own units."""
+    posterior = schema.posterior(draws)
+    posterior.attrs = {"sample_dims": list(SAMPLE_DIMS), "inference_library": "bayests"}
+    groups = {"posterior": posterior, "observed_data": observed(schema).to_dataset()}
+    if stats:
+        variables = {name: (SAMPLE_DIMS, values) for name, values in stats.items()}
+        groups["sample_stats"] = xr.Dataset(variables, {dim: posterior[dim] for dim in SAMPLE_DIMS})
+    return xr.DataTree(children={name: xr.DataTree(group) for name, group in groups.items()})
+
+
+def observed(schema: Schema) -> xr.DataArray:
+    """The data at the complete rows of the likelihood."""
+    table, rows = schema.design.table, schema.design.rows
+    coords = {"time": table.index[rows].rename("time")}
+    return schema.series_array(table.values[rows], ("time", "series"), coords, "y")
+
+
+def read_idata(problem: Problem, idata: xr.DataTree) -> tuple[Draws, dict[str, Array], list[str]]:
+    """The draws, the sampler's statistics and any findings of poor convergence in `idata`."""
+    if not isinstance(idata, xr.DataTree) or "posterior" not in idata.children:
+        raise ModelError("idata needs a posterior group, as pm.sample returns it.")
+    draws = problem.schema.draws(idata["posterior"].to_dataset(), EXTRAS)
+    if problem.student_t and draws.nu is None:
+        raise ModelError("The posterior needs 'nu', because the model has Student-t shocks.")
+    if not (np.isfinite(draws.weights).all() and np.isfinite(draws.cov).all()):
+        raise ModelError("The posterior holds NaN, as after an interrupted run. Sample again.")
+    stats = {}
+    if "sample_stats" in idata.children:
+        for name, values in idata["sample_stats"].to_dataset().data_vars.items():
+            if values.dims == SAMPLE_DIMS and values.dtype.kind in "biuf":
+                stats[str(name)] = values.to_numpy()
+    return draws, stats, diagnose(draws, stats)

@@ -1,0 +1,52 @@
+"""A model in words and as an equation."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bayests.models.specification import Autoregression
+
+_TRANSFORMS = {"log": "logs", "diff": "differences", "logdiff": "differences of logs"}
+
+
+def model_name(model: "Autoregression") -> str:
+    """Such as "AR(2)" or "VAR(lags 1, 2, 12)"."""
+    lags = model.lags if isinstance(model.lags, int) else f"lags {', '.join(map(str, model.lags))}"
+    return f"{type(model).__name__}({lags})"
+
+
+def equation(model: "Autoregression", exog: bool = False) -> str:
+    """The model's equation as plain text."""
+    lags = [f"coefs[{lag}] y[t-{lag}]" for lag in model.lag_list]
+    if len(lags) > 3:
+        lags = [lags[0], "...", lags[-1]]
+    terms = ["intercept"] * (model.trend != "n") + lags
+    terms += ["beta x[t]"] * bool(exog or model.trend == "ct" or model.seasonal)
+    scale = "sigma²" if model.univariate else "cov"
+    law = f"N(0, {scale})" if model.innovations == "normal" else f"StudentT(nu, 0, {scale})"
+    return f"y[t] = {' + '.join([*terms, 'e[t]'])},   e[t] ~ {law}"
+
+
+def describe_model(model: "Autoregression", exog: bool = False) -> str:
+    """The model's name and terms, its equation and its prior, on a line each."""
+    features = {"n": ["no intercept"], "c": ["an intercept"], "ct": ["an intercept", "a trend"]}[
+        model.trend
+    ]
+    if isinstance(model.seasonal, Mapping):
+        features += [f"{k} harmonics of period {period:g}" for period, k in model.seasonal.items()]
+    elif model.seasonal:
+        features += [
+            "seasonal effects" + ("" if model.seasonal is True else f" of period {model.seasonal}")
+        ]
+    features += ["exogenous regressors"] * exog
+    features += ["changing volatility"] * (model.volatility is not None)
+    listed = ", ".join(features[:-1]) + " and " * (len(features) > 1) + features[-1]
+    scale = ""
+    if isinstance(model.transform, Mapping):
+        named = [f"{name} in {_TRANSFORMS[kind]}" for name, kind in model.transform.items() if kind]
+        scale = f" ({', '.join(named)})" if named else ""
+    elif model.transform:
+        scale = f", in {_TRANSFORMS[model.transform]}"
+    return (
+        f"{model_name(model)} with {listed}{scale}\n{equation(model, exog)}\nPrior: {model.prior}"
+    )

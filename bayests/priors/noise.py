@@ -1,0 +1,98 @@
+"""The prior of the shocks' covariance outside the conjugate family: sds and LKJ correlations."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bayests.maths.arrays import Array
+from bayests.maths.conjugate import invert_upper
+from bayests.priors import charts
+from bayests.priors.base import Layout, Tensor
+from bayests.priors.distribution import Dist
+from bayests.priors.scales import Scales
+from bayests.priors.settings import fit_shape
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """`sigma[i] ~ family(parameters)` and correlations `~ LKJ(eta)`.
+
+    `variances` are rough shock variances, from which charts start.
+    """
+
+    family: str
+    parameters: dict[str, Array]
+    eta: float
+    variances: Array
+
+    @classmethod
+    def of(cls, sigma: Dist | None, eta: float, scales: Scales) -> "Noise":
+        """The prior that a user gave, or a half-normal with twice each series' sd."""
+        design = scales.design
+        if sigma is None:
+            return cls(
+                "HalfNormal", {"sigma": 2 * scales.sds[design.k :]}, eta, scales.shock_variances
+            )
+        parameters = {
+            name: fit_shape(f"{name} of sigma", value, (design.n,), design)
+            for name, value in sigma.parameters.items()
+        }
+        return cls(sigma.family, parameters, eta, scales.shock_variances)
+
+    def declare(self, layout: Layout) -> Tensor:
+        """Add the prior to the readable model, and return the Cholesky factor of `cov`."""
+        import pymc as pm
+
+        n = layout.design.n
+        if n == 1:
+            rows = {name: value[None] for name, value in self.parameters.items()}
+            return layout.block("sigma", self.family, rows, "intercept")
+        sds = getattr(pm, self.family).dist(**self.parameters, shape=n)
+        return pm.LKJCholeskyCov("cholesky", n=n, eta=self.eta, sd_dist=sds, store_in_trace=False)[
+            0
+        ]
+
+    @property
+    def option(self) -> tuple[str, tuple[str, ...]]:
+        """The `option` of `build_noise`."""
+        return self.family, tuple(self.parameters)
+
+    def numbers(self, cov: Array, count: int) -> tuple[dict[str, Any], int]:
+        """The numbers for `build_noise` near `cov` after `count` rows, and its coordinates."""
+        n, dof = len(cov), count + len(cov)
+        numbers: dict[str, Any] = {f"sigma_{name}": each for name, each in self.parameters.items()}
+        if n == 1:
+            sigma = np.sqrt(cov[0])
+            return numbers | {"typical": sigma, "typical_sd": sigma / np.sqrt(2 * dof)}, 1
+        triangle, size = charts.bartlett_numbers(0, n, dof)
+        numbers["whitener"] = invert_upper(np.linalg.cholesky(cov * dof).T)
+        numbers["sigma_power"] = 2.0 - 2 * self.eta - n
+        numbers["powers"] = np.arange(1, n + 1) - 2.0 * (self.eta + n)
+        return numbers | triangle, size
+
+
+def build_noise(
+    numbers: charts.Inputs, z: Tensor, option: tuple[str, tuple[str, ...]]
+) -> tuple[Tensor, Tensor, dict[Tensor, Tensor], Tensor]:
+    """Declare the noise from the first coordinates of `z`.
+
+    Returns `W`, and the `log_det`, `values` and `log_jacobian` of a `Piece`.
+    """
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    family = getattr(pm, option[0])
+    parameters = {name: numbers[f"sigma_{name}"] for name in option[1]}
+    if "typical" in numbers:
+        sigma, sd = family("sigma", **parameters, shape=1), numbers["typical_sd"]
+        value = charts.unconstrained(sigma, numbers["typical"], sd * z[0], sd)
+        return 1 / sigma[None], -pt.log(sigma[0]), {sigma: value}, 0.0
+    standard, log_diagonal, log_jacobian = charts.bartlett(numbers, z)
+    whitener = pm.Flat("whitener", shape=numbers["whitener"].shape)
+    inverse = pt.linalg.solve_triangular(whitener, numbers["on_diagonal"], lower=False)
+    sigma = pt.sqrt((inverse**2).sum(axis=0))
+    # The LKJ density and the Jacobian from sds and correlations to W are both powers.
+    powers = numbers["sigma_power"] * pt.log(sigma) + numbers["powers"] * log_diagonal
+    pm.Potential("noise", (pm.logp(family.dist(**parameters), sigma) + powers).sum())
+    return whitener, log_diagonal.sum(), {whitener: numbers["whitener"] @ standard}, log_jacobian
