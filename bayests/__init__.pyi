@@ -13,6 +13,7 @@ from .models.graph import Graph as Graph
 from .models.process import Process as Process
 from .models.specification import AR as AR
 from .models.specification import VAR as VAR
+from .workflow.auto_ar import AutoAR as AutoAR
 from .workflow.auto_var import AutoVAR as AutoVAR
 from .workflow.backtest import backtest as backtest
 from .workflow.calibration import calibrate as calibrate

@@ -52,12 +52,12 @@ def ar_coefficients(chains: Sequence[Sequence[Filter]], lags: int) -> Array:
     Only the inverse of the denominator is cut short, so unit roots in the numerator stay exact.
     """
     numerators = [reduce(np.convolve, [stage.numerator for stage in chain]) for chain in chains]
-    feedback = np.zeros((len(chains), lags))
-    for row, chain in zip(feedback, chains, strict=True):
-        denominator = reduce(np.convolve, [stage.denominator for stage in chain])
-        row[: len(denominator) - 1] = -denominator[1:]
-    impulse = np.eye(lags + 1, 1)
-    inverses = recurse(feedback[..., None, None], np.zeros((lags, 1)), impulse)[..., 0]
+    denominators = [reduce(np.convolve, [stage.denominator for stage in chain]) for chain in chains]
+    order = max(map(len, denominators)) - 1
+    feedback = np.zeros((len(chains), order, 1, 1))
+    for row, denominator in zip(feedback, denominators, strict=True):
+        row[: len(denominator) - 1, 0, 0] = -denominator[1:]
+    inverses = recurse(feedback, np.zeros((order, 1)), np.eye(lags + 1, 1))[..., 0]
     return -np.array(
         [
             np.convolve(numerator, inverse[: lags + 2 - len(numerator)])[1:]

@@ -1,0 +1,165 @@
+"""A mixture of conjugate regressions on one design, laid out in grids that share their algebra.
+
+Component `(j, c)` of a grid says
+
+    y = X b + e,   e ~ N(0, s2),   b = centres[c] + basis u,   u ~ N(0, s2 diag(spreads[j]^2))
+
+and all components have `s2 ~ InverseGamma(shape, rate)`. The posterior precision of `u` depends on
+`j` alone, so a grid takes one small factorisation for each spread however many centres it has.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayests.maths.arrays import Array, Indices
+from bayests.maths.marginals import Marginal, Mixture, Moments, noise_marginals
+from bayests.maths.posterior import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Prior means `centres` (C, k) crossed with prior sds `spreads` (J, q) along `basis` (k, q).
+
+    `log_prior` (J, C) holds the log prior weights; they sum to one over all the grids of a mixture.
+    """
+
+    centres: Array
+    basis: Array
+    spreads: Array
+    log_prior: Array
+
+
+class _Updated:
+    """A grid's posterior: `u | s2 ~ N(roots[j].T @ shifts[j, :, c], s2 roots[j].T @ roots[j])`."""
+
+    def __init__(self, grid: Grid, x: Array, y: Array, rate: float) -> None:
+        self.grid = grid
+        errors = y[:, None] - x @ grid.centres.T
+        # The basis is centred or differenced, so its cross-products keep their digits.
+        free = x @ grid.basis
+        spreads = grid.spreads[:, None, :]
+        precision = spreads.mT * (free.T @ free) * spreads
+        lower = np.linalg.cholesky(precision + np.eye(free.shape[1]))
+        self.roots = np.linalg.inv(lower) * spreads
+        self.shifts = self.roots @ (free.T @ errors)
+        total = np.einsum("nc,nc->c", errors, errors)
+        left = total - np.einsum("jqc,jqc->jc", self.shifts, self.shifts)
+        # Below this floor the difference is rounding error.
+        self.rates = rate + np.maximum(left, 1e-13 * total) / 2
+        self.log_volume = np.log(np.einsum("jqq->jq", lower)).sum(axis=1, keepdims=True)
+
+    def first_moment(self, weights: Array) -> Array:
+        """(k,) the weighted sum of the components' means of `b`."""
+        u = (self.roots.mT @ (self.shifts @ weights[..., None])).sum(axis=0)[:, 0]
+        return np.asarray(weights.sum(axis=0) @ self.grid.centres + self.grid.basis @ u)
+
+    def second_moment(self, weights: Array, about: Array, shape: float) -> Array:
+        """(k,) the weighted sum of the components' means of `(b - about)^2`."""
+        total, offsets = np.zeros(len(about)), self.grid.centres - about
+        for j, row in enumerate(weights):
+            loading = self.roots[j] @ self.grid.basis.T
+            total += row @ (offsets + self.shifts[j].T @ loading) ** 2
+            total += row @ self.rates[j] / (shape - 1) * (loading**2).sum(axis=0)
+        return total
+
+    def draw(self, chosen: Indices, shape: float, rng: np.random.Generator) -> tuple[Array, Array]:
+        """A draw of `b` and `s2` from each of the `chosen` components, which come in order."""
+        spread, centre = np.divmod(chosen, self.rates.shape[1])
+        variance = self.rates[spread, centre] / rng.gamma(shape, size=len(chosen))
+        u = rng.standard_normal((len(chosen), self.shifts.shape[1])) * np.sqrt(variance)[:, None]
+        u += self.shifts[spread, :, centre]
+        edges = np.searchsorted(spread, np.arange(len(self.roots) + 1))
+        for j in np.flatnonzero(np.diff(edges)):
+            block = u[edges[j] : edges[j + 1]]
+            block[:] = block @ self.roots[j]
+        coefs = u @ self.grid.basis.T
+        coefs += self.grid.centres[centre]
+        return coefs, variance
+
+
+class MixtureLaw:
+    """The mixture after some rows, with weights proportional to `prior * evidence ** temper`.
+
+    Parameters
+    ----------
+    data : (m, k + 1)
+        `[X y]`, or any orthogonal rotation of it such as its QR factor. No rows give the prior.
+    rows : int
+        The number of observations.
+    temper : float
+        One is Bayes' rule. Each component's own posterior, and `log_evidence`, ignore it.
+
+    Attributes
+    ----------
+    weights : a (J, C) array for each grid.
+    log_evidence : the log marginal likelihood of the mixture.
+    """
+
+    def __init__(
+        self,
+        grids: Sequence[Grid],
+        data: Array,
+        rows: int,
+        shape: float,
+        rate: float,
+        temper: float = 1,
+    ) -> None:
+        self._shape = shape + rows / 2
+        self._parts = [_Updated(grid, data[:, :-1], data[:, -1], rate) for grid in grids]
+        fits = [
+            (part.grid.log_prior, -self._shape * np.log(part.rates) - part.log_volume)
+            for part in self._parts
+        ]
+        self.weights, _ = _normalise([prior + temper * fit for prior, fit in fits])
+        _, total = _normalise([prior + fit for prior, fit in fits])
+        constant = math.lgamma(self._shape) - math.lgamma(shape) + shape * math.log(rate)
+        self.log_evidence = total + constant - rows / 2 * math.log(2 * math.pi)
+
+    @cached_property
+    def mean(self) -> Array:
+        """(k,) the mean of the coefficients."""
+        pairs = zip(self._parts, self.weights, strict=True)
+        return np.asarray(sum(part.first_moment(weights) for part, weights in pairs))
+
+    def marginals(self) -> dict[str, Marginal]:
+        """The law of `sigma`, and the means and sds of `weights` and `cov`."""
+        dof = 2 * self._shape
+        squares = np.full(len(self.mean), np.inf)
+        if dof > 2:
+            pairs = zip(self._parts, self.weights, strict=True)
+            squares = np.sum([p.second_moment(w, self.mean, self._shape) for p, w in pairs], axis=0)
+        rates = np.concatenate([part.rates.ravel() for part in self._parts])
+        noise = noise_marginals(2 * rates[:, None, None], dof)
+        return {
+            "weights": Moments(self.mean[:, None], np.sqrt(squares)[:, None], dof),
+            **{name: Mixture(self._flat_weights, parts) for name, parts in noise.items()},
+        }
+
+    @property
+    def _flat_weights(self) -> Array:
+        return np.concatenate([weights.ravel() for weights in self.weights])
+
+    def draw(self, size: int, rng: np.random.Generator) -> Sample:
+        """Independent draws."""
+        # Sorted components share their matrix products; `places` shuffles the draws again.
+        cumulative = self._flat_weights.cumsum()
+        chosen = np.searchsorted(cumulative[:-1], np.sort(rng.random(size)), side="right")
+        places = rng.permutation(size)
+        coefs, variance = np.empty((size, self._parts[0].grid.centres.shape[1])), np.empty(size)
+        for part in self._parts:
+            mine = (chosen >= 0) & (chosen < part.rates.size)
+            coefs[places[mine]], variance[places[mine]] = part.draw(chosen[mine], self._shape, rng)
+            chosen = chosen - part.rates.size
+        return Sample(coefs[..., None], variance[:, None, None], {})
+
+
+def _normalise(log_weights: Sequence[Array]) -> tuple[list[Array], float]:
+    """Weights that sum to one over all the arrays, and the log of their sum before that."""
+    top = max(float(part.max()) for part in log_weights)
+    weights = [np.exp(part - top) for part in log_weights]
+    total = sum(float(part.sum()) for part in weights)
+    return [part / total for part in weights], top + math.log(total)
