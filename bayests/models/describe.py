@@ -116,7 +116,9 @@ def describe(data: Data, lags: int | None = None, prob: float = 0.95) -> Descrip
     values, names = table.values, pd.Index(table.names, name="series")
     rows, counts = len(values), np.isfinite(values).sum(axis=0)
     if counts.min() < 3:
-        raise DataError(f"{table.names[counts.argmin()]!r} has fewer than 3 values. Give more rows.")
+        raise DataError(
+            f"{table.names[counts.argmin()]!r} has fewer than 3 values. Give more rows."
+        )
     if lags is None:
         lags = min(max(int(10 * np.log10(rows)), 2 * (table.period or 0)), rows // 2, limits.LAGS)
     lags = require_count("lags", lags, 1, min(rows - 1, limits.LAGS))

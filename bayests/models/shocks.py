@@ -1,9 +1,10 @@
-"""The user's choice of shocks, checked and turned into their effects on impact."""
+"""The user's choice of shocks: checked, turned into effects on impact, and put into words."""
 
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
+from bayests.data.transforms import Transform
 from bayests.errors import ModelError, require_choice
 from bayests.maths.arrays import Array
 from bayests.maths.responses import KINDS, impact
@@ -28,3 +29,30 @@ def identify(
             f"to no other within a step. It is {order!r}."
         )
     return impact(cov, kind, np.array([names.index(name) for name in chosen])), chosen
+
+
+def scale_note(transform: Transform, names: Sequence[str]) -> str:
+    """A sentence that says on which scale a result stands."""
+    words = {
+        (True, False): "logs",
+        (False, True): "differences",
+        (True, True): "differences of logs",
+    }
+    kinds = [
+        words.get((bool(a), bool(b)))
+        for a, b in zip(transform.logged, transform.differenced, strict=True)
+    ]
+    if len(set(kinds)) == 1:
+        return f"The scale is the model's: {kinds[0]}." if kinds[0] else "The units are the data's."
+    listed = ", ".join(f"{name} in {kind}" for name, kind in zip(names, kinds, strict=True) if kind)
+    return f"The scale is the model's: {listed}."
+
+
+def order_note(order: Sequence[str]) -> str:
+    """A sentence that states the assumption behind Cholesky shocks; empty for one series."""
+    if len(order) == 1:
+        return ""
+    return (
+        f"Cholesky order: {', '.join(order)}. Within a step, no series responds to the shocks of "
+        "those after it; another order gives other results."
+    )

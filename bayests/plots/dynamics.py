@@ -1,5 +1,7 @@
 """Figures of roots, modes and autocorrelations."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -7,11 +9,14 @@ from matplotlib.figure import Figure
 from bayests.maths.arrays import Array
 from bayests.maths.dynamics import Complex
 from bayests.maths.moments import own
+from bayests.models.dynamics import Dynamics
+from bayests.models.forecast import check_levels
 from bayests.models.modes import Modes
 from bayests.models.process import Process
-from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels
+from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels
 
 _STEPS = 40
+_SHOWN_ROOTS = 20_000
 _SHOWN = len(COLORS)
 
 
@@ -67,4 +72,33 @@ def plot_modes(modes: Modes) -> Figure:
         ax.set_title(f"{literal(modes.names[series])}, from its fixed point")
     axes[0].legend(frameon=False)
     axes[-1].set_xlabel("step")
+    return figure
+
+
+def plot_dynamics(result: Dynamics, probs: Sequence[float]) -> Figure:
+    """Roots, persistence and any cycle, then each series' implied ACF if any draw has one."""
+    names, levels = result.sample.design.table.names, check_levels(probs).tolist()
+    periods = result.draws["cycle_period"].dropna("draw").to_numpy()
+    first, share = 2 + bool(len(periods)), result.stationary.mean()
+    count = first + (len(names) if share else 0)
+    figure, axes = panels(count, columns=2 if count == 4 else 3, size=(4.2, 3.2))
+    roots = result.roots[:: 1 + result.roots.size // _SHOWN_ROOTS]
+    unit_circle(axes[0], roots.ravel(), size=4, alpha=float(np.clip(60 / len(roots), 0.08, 1)))
+    axes[1].hist(result.draws["persistence"], bins=40)
+    axes[1].axvline(1, color=INK, linewidth=0.8)
+    axes[1].set(
+        title=f"Stationary: {result.prob_stationary:.1%}", xlabel="largest modulus", yticks=[]
+    )
+    if len(periods):
+        # A root that is nearly real has an endless period, which would flatten the histogram.
+        axes[2].hist(periods, bins=40, range=(periods.min(), np.quantile(periods, 0.98)))
+        title = f"Cycle, in {len(periods) / len(result.sample):.0%} of draws"
+        axes[2].set(title=title, xlabel="period in steps", yticks=[])
+    for series, ax in enumerate(axes[first:]):
+        acf = result.acf.to_numpy().reshape(len(result.sample), -1, len(names))
+        ax.axhline(0, color=MUTED, linewidth=0.5)
+        fan(ax, np.arange(result.lags + 1), acf[result.stationary, :, series], levels)
+        ax.set(title=f"Implied ACF of {literal(names[series])}", xlabel="lag")
+    if share:
+        axes[first].legend(frameon=False)
     return figure

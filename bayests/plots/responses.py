@@ -1,0 +1,95 @@
+"""Figures of what shocks do: responses, variance shares, history, and Granger links."""
+
+from collections.abc import Sequence
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.colors import AsinhNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from bayests.errors import ModelError, require_choice, require_number
+from bayests.models.decomposition import Decomposition
+from bayests.models.forecast import check_levels
+from bayests.models.responses import ByShock, Names, VarianceShares
+from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, time_axis
+
+_MAX_PANELS = 100
+
+
+def _positions(what: str, chosen: Names, names: tuple[str, ...]) -> list[int]:
+    listed = names if chosen is None else [chosen] if isinstance(chosen, str) else list(chosen)
+    for name in listed or [""]:
+        require_choice(what, name, names)
+    return [names.index(name) for name in listed]
+
+
+def plot_by_shock(result: ByShock, probs: Sequence[float], series: Names, shocks: Names) -> Figure:
+    """A grid of fans, in which the panels of one series share their scale."""
+    names, levels = result.fit.design.table.names, check_levels(probs).tolist()
+    rows, columns = _positions("series", series, names), _positions("shocks", shocks, names)
+    if (count := len(rows) * len(columns)) > _MAX_PANELS:
+        raise ModelError(
+            f"{count} panels are past the limit of {_MAX_PANELS}. Choose some, as in "
+            f"plot(shocks={names[0]!r}, series={list(names[:3])})."
+        )
+    size = (max(2.4, 7.5 / len(columns)), max(1.8, 3.2 / len(rows)))
+    figure, axes = panels(count, len(columns), size, sharex=True)
+    for place, ax in enumerate(axes):
+        row, column = divmod(place, len(columns))
+        ax.axhline(0, color=MUTED, linewidth=0.6)
+        fan(ax, np.array(result.horizons), result.values[:, :, rows[row], columns[column]], levels)
+        if column:
+            ax.sharey(axes[place - column])
+        else:
+            ax.set_ylabel(literal(names[rows[row]]))
+        if isinstance(result, VarianceShares):
+            ax.set_ylim(0, 1.02)
+        if not row and len(names) > 1:
+            ax.set_title(f"shock to {literal(names[columns[column]])}", size=10)
+        ax.set_xlabel("horizon")
+        ax.label_outer()
+    axes[0].xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
+    bands = " and ".join(f"{100 * level:g}%" for level in levels)
+    figure.suptitle(f"{result.title}\nmedian, with {bands} bands", size=11)
+    return figure
+
+
+def plot_decomposition(result: Decomposition, prob: float, series: Names) -> Figure:
+    """Stacked posterior means, which add up as medians would not."""
+    names, prob = result.fit.design.table.names, require_number("prob", prob, below=1)
+    rows = _positions("series", series, names)
+    figure, axes = panels(len(rows), size=(10, 2.6), sharex=True)
+    colors = COLORS if len(names) <= len(COLORS) else mpl.color_sequences["tab20"]
+    for row, ax in zip(rows, axes, strict=True):
+        x, parts = time_axis(ax, result.index), result.parts[:, :, row]
+        means, labels = parts.mean(axis=0).T, [f"shock to {literal(name)}" for name in names]
+        ax.stackplot(x, np.maximum(means, 0), colors=colors, step="mid", lw=0, labels=labels)
+        ax.stackplot(x, np.minimum(means, 0), colors=colors, step="mid", lw=0)
+        total = parts.sum(axis=2)
+        low, high = np.quantile(total, [(1 - prob) / 2, (1 + prob) / 2], axis=0)
+        ax.fill_between(x, low, high, color=INK, alpha=0.15, lw=0, label=f"{100 * prob:g}% band")
+        ax.plot(x, total.mean(axis=0), color=INK, linewidth=1, label="all shocks")
+        ax.set_title(f"{literal(names[row])}, less its path without shocks", size=11)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+    return figure
+
+
+def plot_granger(logs: pd.DataFrame) -> Figure:
+    """A cell for each source and series."""
+    n, values = len(logs), logs.to_numpy()
+    side = min(2.5 + 0.5 * n, 16)
+    figure, (ax,) = panels(1, size=(side + 1, side))
+    shades = AsinhNorm(linear_width=3, vmin=-30, vmax=30)
+    ax.imshow(values, cmap="RdBu", norm=shades)
+    names = [literal(name) for name in logs.index]
+    ax.set_xticks(range(n), names, rotation=45, ha="right")
+    ax.set_yticks(range(n), names)
+    ax.set(xlabel="the past of", ylabel="helps to predict")
+    ax.set_title("Log Bayes factors: blue for a link, red against", size=11)
+    for row, column in np.argwhere(np.isfinite(values) & (n <= 25)):
+        value = values[row, column]
+        color = "white" if abs(value) > 8 else INK
+        ax.text(column, row, f"{value:.1f}", ha="center", va="center", color=color, size=9)
+    return figure
