@@ -1,0 +1,111 @@
+"""Run nutpie on a compiled target."""
+
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
+
+from bayests.engines.convergence import diagnose
+from bayests.engines.draws import Draws
+from bayests.engines.nuts import compiler
+from bayests.engines.nuts.target import Target
+from bayests.errors import ModelError
+from bayests.maths.arrays import Array
+
+type Stats = dict[str, NDArray[Any]]
+
+_STATS = ("diverging", "depth", "maxdepth_reached", "n_steps", "step_size", "energy", "logp")
+
+
+def sample(
+    target: Target,
+    draws: int,
+    chains: int,
+    tune: int | None,
+    target_accept: float | None,
+    rng: np.random.Generator,
+    progressbar: bool,
+) -> tuple[Draws, Stats, list[str]]:
+    """The draws, the sampler's statistics, and any findings of poor convergence.
+
+    Unless the user chose the settings, a run that diverges is repeated once with shorter steps.
+    """
+    attempts = [(500, 0.9) if target.rough else (100, 0.8), (1000, 0.98)]
+    if tune is not None or target_accept is not None:
+        attempts = [(tune or attempts[0][0], target_accept or attempts[0][1])]
+    for steps, accept in attempts:
+        seed = int(rng.integers(2**63))
+        settings = {"draws": draws, "chains": chains, "tune": steps, "target_accept": accept}
+        reports, stats = _run(target, seed, progressbar, settings)
+        if not stats["diverging"].any():
+            break
+    drawn = target.draws(reports)
+    return drawn, stats, diagnose(drawn, stats)
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+def _start(size: int, seed: int) -> Array:
+    """A chain's first point: spread twice as widely as a standard normal's mass."""
+    return np.random.default_rng(seed).uniform(-2, 2, size)
+
+
+def _run(
+    target: Target, seed: int, progressbar: bool, settings: dict[str, Any]
+) -> tuple[Array, Stats]:
+    import nutpie
+    from nutpie.compile_pymc import CompiledPyMCModel
+
+    compiled = compiler.callbacks(target, announce=progressbar)
+    model = CompiledPyMCModel(
+        dims={},
+        compiled_logp_func=compiled.logp,
+        compiled_expand_func=compiled.expand,
+        initial_point_func=partial(_start, target.size),
+        shared_data=target.numbers,
+        shared_var_keys={},
+        user_data=compiler.pack(target),
+        n_expanded=target.reported,
+        shape_info=(["report"], [slice(None)], [(target.reported,)]),
+        logp_func=None,
+        expand_func=None,
+        _n_dim=target.size,
+        _shapes={},
+        _coords={},
+    )
+    # The chains already fill the cores, and BLAS threads beneath them would only compete.
+    with _blas().limit(limits=1):
+        running = nutpie.sample(
+            model,
+            seed=seed,
+            progress_bar=progressbar,
+            return_raw_trace=True,
+            blocking=False,
+            **settings,
+        )
+        try:
+            traces, statistics = running.wait().get_arrow_trace()
+        except KeyboardInterrupt:
+            running.cancel()
+            raise
+        except RuntimeError as error:
+            raise ModelError(
+                "NUTS found no point where the posterior is positive. Check that the prior "
+                f"allows values near the least-squares fit. ({str(error).splitlines()[0]})"
+            ) from error
+    kept = slice(-settings["draws"], None)
+    reports = np.stack([_column(trace, "report", kept) for trace in traces])
+    stats = {name: np.stack([_column(each, name, kept) for each in statistics]) for name in _STATS}
+    return reports.reshape(len(traces), settings["draws"], -1), stats
+
+
+def _column(batch: Any, name: str, rows: slice) -> NDArray[Any]:
+    import pyarrow
+
+    column = pyarrow.array(batch.column(name))[rows]
+    return np.asarray(column.flatten() if hasattr(column, "flatten") else column)
