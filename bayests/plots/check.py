@@ -1,0 +1,97 @@
+"""The figure of `Fit.check`."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy.special import ndtri
+
+from bayests.engines.draws import Draws
+from bayests.maths.dynamics import eigenvalues
+from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
+from bayests.plots.dynamics import unit_circle
+from bayests.workflow.check import Check
+from bayests.workflow.findings import outlying
+from bayests.workflow.residuals import Residuals
+
+_POINTS = 4000
+
+
+def plot_check(check: Check, series: int | None) -> Figure:
+    """A panel for each check that has something to show. A flagged one has a coloured title."""
+    names, residuals = check.fit.design.table.names, check.residuals
+    drawn = [
+        ("outliers and tails", "One-step errors", _errors),
+        ("changing variance", "Size of the errors", _size),
+        ("autocorrelation", "Autocorrelation", _autocorrelation),
+        ("outliers and tails", "Tails", _quantiles),
+        ("calibration", "Calibration", _pit),
+    ]
+    figure, axes = panels(1 if residuals is None else 6, columns=3, size=(3.9, 3))
+
+    def entitle(ax: Axes, name: str, title: str) -> None:
+        flagged = name in check.flagged
+        ax.set_title(
+            title + ": flagged" * flagged, color=COLORS[1] if flagged else INK, fontsize=11
+        )
+
+    if residuals is not None:
+        for ax, (name, title, draw) in zip(axes, drawn, strict=False):
+            shown = check.findings[name].series if series is None else series
+            draw(ax, residuals, shown)
+            own = name if shown == check.findings[name].series else ""
+            entitle(ax, own, title + (f", {literal(names[shown])}" if len(names) > 1 else ""))
+    draw_roots(axes[-1], check.fit.draws)
+    entitle(axes[-1], "explosive draws", "Roots")
+    return figure
+
+
+def draw_roots(ax: Axes, draws: Draws) -> None:
+    """The roots of as many draws as can be found quickly, around the unit circle."""
+    state = max(draws.design.n * draws.design.order, 1)
+    roots = eigenvalues(draws.thinned(max(1, min(300, 2000 // state, 10**7 // state**3))).coefs)
+    unit_circle(ax, roots.ravel(), size=8, alpha=0.4)
+
+
+def _errors(ax: Axes, residuals: Residuals, series: int) -> None:
+    x, scores = time_axis(ax, residuals.index), residuals.scores[:, series]
+    far, step = outlying(residuals.scores)[:, series], 1 + len(scores) // _POINTS
+    ax.axhspan(*ndtri([0.025, 0.975]), color=MUTED, alpha=0.15, linewidth=0)
+    ax.plot(x[::step], scores[::step], ".", markersize=3)
+    ax.plot(x[far], scores[far], "o", color=COLORS[1], markersize=5)
+    ax.set_ylabel("sds (band: 95%)")
+
+
+def _size(ax: Axes, residuals: Residuals, series: int) -> None:
+    x, window = time_axis(ax, residuals.index), max(8, len(residuals.rows) // 12)
+    sums = np.cumsum(np.concatenate([[0], np.abs(residuals.scores[:, series])]))
+    size = (sums[window:] - sums[:-window]) / window * np.sqrt(np.pi / 2)
+    reach, step = 1.96 * np.sqrt((np.pi / 2 - 1) / window), 1 + len(size) // _POINTS
+    ax.axhspan(1 - reach, 1 + reach, color=MUTED, alpha=0.15, linewidth=0)
+    ax.plot(x[window // 2 :][: len(size) : step], size[::step])
+    ax.set(ylabel=f"sd over {window:,} rows", ylim=(0, None))
+
+
+def _autocorrelation(ax: Axes, residuals: Residuals, series: int) -> None:
+    reach = 1.96 / np.sqrt(len(residuals.rows))
+    ax.axhspan(-reach, reach, color=MUTED, alpha=0.15, linewidth=0)
+    ax.vlines(residuals.lags, 0, residuals.correlations[:, series], linewidth=3)
+    ax.axhline(0, color=INK, linewidth=0.8)
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    ax.set_xlabel("lag")
+
+
+def _quantiles(ax: Axes, residuals: Residuals, series: int) -> None:
+    scores = np.sort(residuals.scores[:, series])
+    expected = ndtri((np.arange(len(scores)) + 0.5) / len(scores))
+    kept = np.unique(np.round(expected, 2), return_index=True)[1]
+    ax.axline((0, 0), slope=1, color=MUTED, linewidth=0.8)
+    ax.plot(expected[kept], scores[kept], ".", markersize=4)
+    ax.set(xlabel="expected quantile", ylabel="error")
+
+
+def _pit(ax: Axes, residuals: Residuals, series: int) -> None:
+    reach = 1.96 * np.sqrt(9 / len(residuals.rows))
+    ax.hist(residuals.pit[:, series], 10, (0, 1), density=True, rwidth=0.9)
+    ax.axhspan(max(0, 1 - reach), 1 + reach, color=MUTED, alpha=0.25, linewidth=0)
+    ax.set(xlabel="PIT of the one-step prediction", ylabel="density")

@@ -1,0 +1,59 @@
+"""Two tests of conflict between prior and data. Each sees what the other cannot.
+
+A prior that overrules the data leaves errors that the regressors still explain. A prior that the
+data overrules leaves the posterior far out in the prior's tail.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import xarray as xr
+from scipy.special import chdtrc
+
+from bayests.engines.draws import Draws
+from bayests.maths.whiteness import Outcome
+from bayests.models.schema import Schema
+from bayests.models.summaries import flatten, parameter_names
+
+
+class Surprise(NamedTuple):
+    """The entry of a variable that lies farthest out in its prior, with both medians."""
+
+    p: float
+    name: str
+    prior: float
+    posterior: float
+
+
+def pull(draws: Draws) -> Outcome:
+    """The score test of each equation's posterior mean against least squares.
+
+    The value is the share of the squared errors that least squares would remove.
+    """
+    design = draws.design
+    rotated = design.factor @ np.vstack([-draws.weights.mean(axis=0), np.eye(design.n)])
+    share = np.sum(rotated[: design.k] ** 2, axis=0) / (np.sum(rotated**2, axis=0) + 1e-300)
+    # Least squares overfits by about one more degree of freedom for each unit root, and a trend.
+    return Outcome(chdtrc(design.k + design.n + 2, len(design.rows) * share), share)
+
+
+def surprises(schema: Schema, prior: Draws, posterior: Draws) -> list[Surprise]:
+    """For each variable, the chance that a prior draw is as far out as a posterior draw.
+
+    Distance is that of the farthest entry from the prior's median, in the prior's own spread.
+    Where the prior made the data, the two kinds of draw have one law.
+    """
+    groups, found = (schema.posterior(prior), schema.posterior(posterior)), []
+    for name in ("intercept", "coefs", "beta", "sigma"):
+        if name not in groups[0]:
+            continue
+        parts: list[xr.Dataset] = [group[[name]] for group in groups]
+        before, after = (np.concatenate(flatten(part)) for part in parts)
+        low, middle, high = np.quantile(before, [0.05, 0.5, 0.95], axis=0)
+        spread = np.where(high - low > 1e-12 * np.abs(middle), high - low, np.inf)
+        usual, seen = (np.abs(each - middle) / spread for each in (before, after))
+        nearer = np.searchsorted(np.sort(usual.max(axis=1)), seen.max(axis=1)).mean()
+        worst = int(seen.mean(axis=0).argmax())
+        label, median = parameter_names(parts[0])[worst], float(np.median(after[:, worst]))
+        found.append(Surprise(1 - nearer / (len(before) + 1), label, middle[worst], median))
+    return found

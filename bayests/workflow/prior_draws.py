@@ -1,0 +1,49 @@
+"""Draws from a problem's prior: from its own law where it has one, or else through PyMC."""
+
+import numpy as np
+import xarray as xr
+
+from bayests import limits
+from bayests.engines.draws import Draws
+from bayests.errors import ModelError
+from bayests.models.groups import EXTRAS
+from bayests.models.problem import Problem
+from bayests.models.schema import SAMPLE_DIMS
+
+_IMPROPER = (
+    "The prior {!r} is improper, so nothing can be drawn from it. Use a proper prior such as "
+    "Minnesota()."
+)
+
+
+def draw_prior(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
+    """`size` independent draws of the parameters. A `ModelError` says if the prior is improper."""
+    design, law = problem.design, problem.prior.law
+    cells = size * design.n * (design.fixed + (design.order + 1) * design.n)
+    limits.require_room(f"{size:,} draws from the prior", cells, "Use fewer draws.")
+    if law is not None and not problem.student_t:
+        return Draws(design, *law.draw(size, rng))
+    if law is None and problem.prior.has_closed_form:
+        raise ModelError(_IMPROPER.format(problem.model.prior))
+    return _through_pymc(problem, size, rng)
+
+
+def _through_pymc(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
+    import pymc as pm
+
+    from bayests.models.pymc_model import build_model
+
+    model, schema = build_model(problem), problem.schema
+    extras = tuple(name for name in EXTRAS if name != "missing")
+    wanted = ("intercept", "coefs", "beta", "sigma", "cov", *extras)
+    names = [name for name in wanted if name in model.named_vars]
+    try:
+        # Compiling would take longer than these draws do.
+        values = pm.draw([model[name] for name in names], size + 1, rng, mode="FAST_COMPILE")
+    except NotImplementedError as error:
+        raise ModelError(_IMPROPER.format(problem.model.prior)) from error
+    variables = {
+        name: ((*SAMPLE_DIMS, *schema.dims(name)), value[None, :size])
+        for name, value in zip(names, values, strict=True)
+    }
+    return schema.draws(xr.Dataset(variables, schema.coords), extras)
