@@ -1,0 +1,6 @@
+"""`python -m bayests`."""
+
+from bayests.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""`bayests run` and `bayests compare`: print a spec's results, and write them to a folder."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bayests.cli.outputs import Outputs, write_plot, write_table, writing
+from bayests.cli.terminal import say, show
+from bayests.errors import ModelError
+from bayests.models.display import Block
+from bayests.workflow.spec import Spec
+from bayests.workflow.specs import read_spec
+
+_TITLES = {
+    "backtest": "Backtest",
+    "compare": "Models compared",
+    "prior_predictive": "What the prior implies",
+    "fit": "Fit",
+    "compare_exact": "NUTS against the closed form",
+    "check": "Checks",
+    "dynamics": "Dynamics",
+    "irf": "Impulse responses",
+    "fevd": "Variance decomposition",
+    "decompose": "Historical decomposition",
+    "granger": "Granger causality",
+    "impute": "Missing values",
+    "forecast": "Forecast",
+}
+
+
+def run(
+    path: Path, out: Path | None, report: Path | None, save: Path | None, seed: int | None
+) -> None:
+    """See `bayests run --help`."""
+    spec, outputs = _prepare(path, out, seed)
+    if spec.many and (report or save):
+        raise ModelError("--report and --save need one fit, and id_column makes many. Remove them.")
+    outputs.claim("--report", report, (".html", ".htm"))
+    outputs.claim("--save", save)
+    results = _show_all(spec, spec.results(sys.stderr.isatty()))
+    if save:
+        with writing(save):
+            results["fit"].save(save)
+    _write_all(spec, results, out)
+    if report:
+        with writing(report):
+            results["fit"].report(report, forecast=results.get("forecast"), seed=spec.seed)
+
+
+def compare(path: Path, out: Path | None, seed: int | None) -> None:
+    """See `bayests compare --help`."""
+    spec, _ = _prepare(path, out, seed)
+    _write_all(spec, _show_all(spec, spec.comparison(sys.stderr.isatty())), out)
+
+
+def _prepare(path: Path, out: Path | None, seed: int | None) -> tuple[Spec, Outputs]:
+    spec = read_spec(path)
+    outputs = Outputs(spec.files)
+    if out:
+        for name in ["fit", "compare_exact", "compare", *spec.tasks]:
+            outputs.claim("--out", out / f"{name}.csv")
+            outputs.claim("--out", out / f"{name}.png")
+    say(*spec.data.attrs.get("notes", ()))
+    return (spec if seed is None else replace(spec, seed=seed)), outputs
+
+
+def _show_all(spec: Spec, results: Any) -> dict[str, Any]:
+    shown = {}
+    for name, shown[name] in results:
+        show(_blocks(spec, name, shown[name]), _TITLES[name])
+    return shown
+
+
+def _blocks(spec: Spec, name: str, result: Any) -> Sequence[Block]:
+    if isinstance(result, pd.DataFrame):
+        return [result.set_index(["unique_id", "ds"])]
+    blocks: Sequence[Block] = result.blocks()
+    if name == "forecast":
+        head = str(blocks[0]).replace("with 90% equal", f"with {100 * spec.prob:g}% equal")
+        return [head, _table(spec, name, result)]
+    return blocks
+
+
+def _table(spec: Spec, name: str, result: Any) -> Any:
+    """A result's numbers in full, where printing may show only some of them."""
+    if isinstance(result, pd.DataFrame):
+        return result
+    if name == "forecast":
+        return result.summary(spec.prob)
+    return result.summary() if hasattr(result, "summary") else result.table
+
+
+def _write_all(spec: Spec, results: dict[str, Any], out: Path | None) -> None:
+    if out is None:
+        return
+    for name, result in results.items():
+        write_table(_table(spec, name, result), out / f"{name}.csv")
+        if hasattr(type(result), "plot") and not isinstance(result, pd.DataFrame):
+            write_plot(result.plot, out / f"{name}.png")
