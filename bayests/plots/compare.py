@@ -1,0 +1,117 @@
+"""Several models on shared axes: scores, posteriors and forecasts."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bayests.errors import require_number
+from bayests.models.fit import Fit
+from bayests.models.forecast import Forecast
+from bayests.plots.canvas import COLORS, MUTED, literal, panels, time_axis
+from bayests.plots.forecast import draw_history, series_panels
+from bayests.workflow.compare import Comparison
+from bayests.workflow.parameters import parameter_draws
+
+type Styles = Mapping[str, dict[str, Any]]
+
+LINES = ("-", "--", ":", "-.")
+
+
+def styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """A colour for each name, and a new dash when the colours run out."""
+    return {
+        name: {"color": COLORS[j % len(COLORS)], "linestyle": LINES[j // len(COLORS) % len(LINES)]}
+        for j, name in enumerate(names)
+    }
+
+
+def legend(figure: Figure, style: Styles, title: str | None = None) -> None:
+    """One legend under all the panels."""
+    from matplotlib.lines import Line2D
+
+    lines = [Line2D([], [], **own) for own in style.values()]
+    # Matplotlib hides a label that starts with an underscore.
+    labels = [f" {literal(name)}" for name in style]
+    columns = max(1, int(10 * figure.get_figwidth() / (max(map(len, labels)) + 8)))
+    figure.legend(
+        lines, labels, loc="outside lower center", ncols=columns, frameon=False, title=title
+    )
+
+
+def draw_differences(
+    ax: Axes, values: "pd.Series[float]", se: "pd.Series[float]", style: Styles
+) -> None:
+    """A dot for each model, best on top, with two standard errors either side."""
+    for place, name in enumerate(values.index):
+        ax.errorbar(values[name], -place, xerr=2 * se[name], fmt="o", color=style[name]["color"])
+    ax.axvline(values.iloc[0], color=MUTED, linewidth=0.8)
+    ax.set_yticks(-np.arange(len(values)), [literal(name) for name in values.index])
+    ax.set_ylim(0.5 - len(values), 0.5)
+
+
+def plot_scores(comparison: Comparison) -> Figure:
+    """See `Comparison.plot`."""
+    table, style = comparison.table, styles(comparison.fits)
+    figure, (total, running) = panels(2, 2, (5, max(3.4, 0.3 * len(table))))
+    draw_differences(total, table["difference"], table["se"], style)
+    total.set_title("Log score less the best, ±2 standard errors", loc="left")
+    scores = comparison.pointwise
+    x = time_axis(running, scores.index)
+    for name, own in style.items():
+        running.plot(x, (scores[name] - scores[table.index[0]]).cumsum().to_numpy(), **own)
+    running.set_title("The same, summed over time", loc="left")
+    legend(figure, style)
+    return figure
+
+
+def plot_posteriors(fits: Mapping[str, Fit], parameters: Sequence[str] | None) -> Figure:
+    """See `Comparison.plot_posteriors`."""
+    from arviz_stats.base import array_stats
+
+    chosen, style = parameter_draws(fits, parameters), styles(fits)
+    figure, axes = panels(len(chosen), 3, (3.4, 2.3))
+    for ax, (parameter, by_model) in zip(axes, chosen.items(), strict=True):
+        for name, draws in by_model.items():
+            if np.ptp(draws) == 0:
+                ax.axvline(draws[0], **style[name])
+            else:
+                ax.plot(*array_stats.kde(draws)[:2], **style[name])
+        ax.set_title(literal(parameter), loc="left")
+        ax.set_yticks([])
+        ax.locator_params(axis="x", nbins=5)
+        ax.spines["left"].set_visible(False)
+    legend(figure, style)
+    return figure
+
+
+def draw_forecasts(
+    ax: Axes, forecasts: Mapping[str, Forecast], column: int, prob: float, style: Styles
+) -> None:
+    """One series' recent past, and each model's median and interval."""
+    first = next(iter(forecasts.values()))
+    draw_history(ax, first.fit.design.table, column, slice(-max(3 * len(first.index), 24), None))
+    x, marker = time_axis(ax, first.index), "o" if len(first.index) == 1 else None
+    for name, forecast in forecasts.items():
+        levels = [(1 - prob) / 2, 0.5, (1 + prob) / 2]
+        lower, median, upper = np.quantile(forecast.paths[:, :, column], levels, axis=0)
+        color = style[name]["color"]
+        ax.fill_between(x, lower, upper, color=color, alpha=0.25 / len(forecasts), linewidth=0)
+        for edge in (lower, upper):
+            ax.plot(x, edge, linewidth=0.6, marker=marker and "_", **style[name])
+        ax.plot(x, median, linewidth=1.8, marker=marker, **style[name])
+
+
+def plot_forecasts(
+    forecasts: Mapping[str, Forecast], prob: float, series: Sequence[str] | None
+) -> Figure:
+    """See `Comparison.plot_forecasts`."""
+    prob, style = require_number("prob", prob, below=1), styles(forecasts)
+    figure, axes = series_panels(next(iter(forecasts.values())).fit.design.table, series)
+    for column, ax in axes.items():
+        draw_forecasts(ax, forecasts, column, prob, style)
+    legend(figure, style, f"Medians and {100 * prob:g}% intervals")
+    return figure
