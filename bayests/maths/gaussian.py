@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from bayests.errors import ModelError, require_count
 from bayests.limits import require_room
 from bayests.maths.arrays import Array, Indices
+from bayests.maths.randomness import Seed, generator
 
 #: A direction whose standard deviation is below this share of the whole is rounding error.
 _NEGLIGIBLE = 1e-10
@@ -144,13 +145,11 @@ class Gaussian:
         density = -0.5 * ((z**2).sum(axis=-1) + len(spread) * np.log(2 * np.pi)) - log_volume
         return np.where(possible, density, -np.inf)[()]
 
-    def sample(
-        self, size: int | None = None, seed: int | np.random.Generator | None = None
-    ) -> Array:
+    def sample(self, size: int | None = None, seed: Seed = None) -> Array:
         """One draw (k,), or `size` draws (size, k)."""
         shape = () if size is None else (require_count("size", size),)
         require_room("The sample", max(self.factor.shape) * max(shape, default=1), "Lower size.")
-        z = np.random.default_rng(seed).standard_normal((*shape, self.factor.shape[1]))
+        z = generator(seed, "sample").standard_normal((*shape, self.factor.shape[1]))
         return self.mean + z @ self.factor.T
 
     def marginal(self, indices: ArrayLike) -> Self:

@@ -77,10 +77,11 @@ class Decomposition(Displayed):
         return plot_decomposition(self, prob, series)
 
     def blocks(self) -> Sequence[Block]:
-        design = self.fit.design
+        design, size, total = self.fit.design, len(self.parts), len(self.fit.draws)
+        used = f"{size:,}" + f" of the {total:,}" * (size < total)
         lines = [
             f"Historical decomposition from {show(self.index[0])} to {show(self.index[-1])}, on "
-            f"{len(self.parts):,} of the {len(self.fit.draws):,} draws.",
+            f"{used} draws.",
             order_note(self.order),
             scale_note(design.transform, design.table.names),
             "Gaps are drawn from their posterior." * bool(Unknowns(design).mask.any()),

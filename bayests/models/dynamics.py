@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _ROOT_BUDGET = 2_000_000
 #: Stationarity is this many times cheaper to decide than the roots are to find.
 _CHEAPER = 8
-_LEAST_DRAWS = 50
+_LEAST_DRAWS = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)

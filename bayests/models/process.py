@@ -13,6 +13,7 @@ from bayests.errors import DataError, ModelError, require_count
 from bayests.maths import dynamics, modes, moments
 from bayests.maths.arrays import Array
 from bayests.maths.gaussian import Gaussian, covariance_matrix, finite_array
+from bayests.maths.randomness import Seed, generator
 from bayests.maths.recursion import propagate, recurse
 from bayests.maths.responses import responses, variance_shares
 from bayests.models.display import Block, Displayed
@@ -169,7 +170,7 @@ class Process(Displayed):
         self,
         steps: int,
         initial: ArrayLike | Gaussian | None = None,
-        seed: int | np.random.Generator | None = None,
+        seed: Seed = None,
         paths: int | None = None,
     ) -> Array:
         """Draw the next steps: (steps[, n]), or (paths, steps[, n]) if `paths` is given.
@@ -181,7 +182,7 @@ class Process(Displayed):
         size = 1 if paths is None else require_count("paths", paths)
         cells = size * (steps + self.order) * self._n
         limits.require_room("The paths", cells, "Ask for fewer steps or paths.")
-        rng = np.random.default_rng(seed)
+        rng = generator(seed, "simulate")
         start = self._start(initial).sample(size, rng).reshape(size, self.order, self._n)
         inputs = self._intercept + self._noise.sample(size * steps, rng).reshape(size, steps, -1)
         drawn = propagate(self._coefs, np.moveaxis(start, 0, -1), np.moveaxis(inputs, 0, -1))

@@ -77,7 +77,7 @@ class ByShock(Displayed):
         return [head, pd.DataFrame(medians, index, horizons), "Medians; summary() has intervals."]
 
 
-class ImpulseResponses(ByShock):
+class Responses(ByShock):
     """How each series moves after each shock, at horizons 0..steps. See `irf`."""
 
     name = "irf"
@@ -91,7 +91,7 @@ class VarianceShares(ByShock):
 
 def irf(
     fit: "Fit", steps: int, kind: str = "cholesky", order: Order = None, cumulative: bool = False
-) -> ImpulseResponses:
+) -> Responses:
     """The posterior of impulse responses at horizons 0..steps, on the model's scale.
 
     Parameters
@@ -118,7 +118,7 @@ def irf(
         "cholesky": f"a shock of {size}",
         "generalised": f"a generalised shock of {size}",
     }[kind]
-    return ImpulseResponses(
+    return Responses(
         fit,
         responses(fit.draws.coefs, impacts, steps, cumulative),
         range(steps + 1),

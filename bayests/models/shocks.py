@@ -32,7 +32,7 @@ def identify(
 
 
 def scale_note(transform: Transform, names: Sequence[str]) -> str:
-    """A sentence that says on which scale a result stands."""
+    """A sentence that says on which scale a result stands; empty if it is the data's own."""
     words = {
         (True, False): "logs",
         (False, True): "differences",
@@ -43,7 +43,7 @@ def scale_note(transform: Transform, names: Sequence[str]) -> str:
         for a, b in zip(transform.logged, transform.differenced, strict=True)
     ]
     if len(set(kinds)) == 1:
-        return f"The scale is the model's: {kinds[0]}." if kinds[0] else "The units are the data's."
+        return f"The scale is the model's: {kinds[0]}." if kinds[0] else ""
     listed = ", ".join(f"{name} in {kind}" for name, kind in zip(names, kinds, strict=True) if kind)
     return f"The scale is the model's: {listed}."
 

@@ -69,11 +69,16 @@ def test_a_learned_tightness_matches_adaptive_quadrature(dummy):
         assert_allclose(found, -np.log(area), atol=1e-3)
 
 
+def test_evidence_builds_against_an_absent_link():
+    # It grows only like log(rows), against chi-squared noise, so a short sample cannot show it.
+    table = granger(bt.VAR(2).fit(ONLY_X_DRIVES_Y.simulate(20_000, seed=0), **SMALL)).table
+    assert table.loc[("y2", "y1"), "probability"] < 0.25
+
+
 def test_the_true_link_is_found_in_any_units():
     result = granger(bt.VAR(2).fit(DATA, **SMALL))
     assert result.table.index.tolist() == [("x", "y"), ("y", "x")]
     assert result.table["evidence"].iloc[0] == "very strong, for"
-    assert result.table["probability"].iloc[1] < 0.5
     scaled = granger(bt.VAR(2).fit(DATA * [1e6, 1e-4] + [1e7, 0], **SMALL))
     assert_allclose(scaled.log_bayes_factors, result.log_bayes_factors, atol=1e-5)
     assert (
