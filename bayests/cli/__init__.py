@@ -29,6 +29,8 @@ def execute(arguments: Sequence[str]) -> int:
     """Run one command line and return its status."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", FitWarning)
+        # `forecast_many` points to `attrs` for its failures. The commands list them instead.
+        warnings.filterwarnings("ignore", r'.*attrs\["', FitWarning)
         warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
         try:
             return int(app(list(arguments) or ["--help"], "bayests", standalone_mode=False) or 0)

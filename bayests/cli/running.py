@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
+from bayests.cli import panels
 from bayests.cli.outputs import Outputs, write_plot, write_table, writing
 from bayests.cli.terminal import say, show
 from bayests.errors import ModelError
-from bayests.models.display import Block
-from bayests.workflow.spec import Spec
+from bayests.models.display import Block, Displayed
+from bayests.models.forecast import Forecast
+from bayests.workflow.spec import Results, Spec
 from bayests.workflow.specs import read_spec
 
 _TITLES = {
@@ -61,35 +61,33 @@ def _prepare(path: Path, out: Path | None, seed: int | None) -> tuple[Spec, Outp
     spec = read_spec(path)
     outputs = Outputs(spec.files)
     if out:
-        for name in ["fit", "compare_exact", "compare", *spec.tasks]:
+        for name in dict.fromkeys(["fit", "compare_exact", "compare", *spec.tasks]):
             outputs.claim("--out", out / f"{name}.csv")
             outputs.claim("--out", out / f"{name}.png")
     say(*spec.data.attrs.get("notes", ()))
     return (spec if seed is None else replace(spec, seed=seed)), outputs
 
 
-def _show_all(spec: Spec, results: Any) -> dict[str, Any]:
+def _show_all(spec: Spec, results: Results) -> dict[str, Any]:
     shown = {}
-    for name, shown[name] in results:
-        show(_blocks(spec, name, shown[name]), _TITLES[name])
+    for name, result in results:
+        shown[name] = panels.reported(result) if spec.many else result
+        show([shown[name]] if spec.many else _blocks(spec, result), _TITLES[name])
     return shown
 
 
-def _blocks(spec: Spec, name: str, result: Any) -> Sequence[Block]:
-    if isinstance(result, pd.DataFrame):
-        return [result.set_index(["unique_id", "ds"])]
-    blocks: Sequence[Block] = result.blocks()
-    if name == "forecast":
-        head = str(blocks[0]).replace("with 90% equal", f"with {100 * spec.prob:g}% equal")
-        return [head, _table(spec, name, result)]
-    return blocks
+def _blocks(spec: Spec, result: Displayed) -> Sequence[Block]:
+    """The result as it prints, but a forecast with the spec's own interval."""
+    if not isinstance(result, Forecast):
+        return result.blocks()
+    level = f"with {100 * spec.prob:g}% equal"
+    words = [str(block).replace("with 90% equal", level) for block in result.blocks()[:-1]]
+    return [*words, result.summary(spec.prob)]
 
 
-def _table(spec: Spec, name: str, result: Any) -> Any:
+def _table(spec: Spec, result: Any) -> Any:
     """A result's numbers in full, where printing may show only some of them."""
-    if isinstance(result, pd.DataFrame):
-        return result
-    if name == "forecast":
+    if isinstance(result, Forecast):
         return result.summary(spec.prob)
     return result.summary() if hasattr(result, "summary") else result.table
 
@@ -98,6 +96,6 @@ def _write_all(spec: Spec, results: dict[str, Any], out: Path | None) -> None:
     if out is None:
         return
     for name, result in results.items():
-        write_table(_table(spec, name, result), out / f"{name}.csv")
-        if hasattr(type(result), "plot") and not isinstance(result, pd.DataFrame):
+        write_table(result if spec.many else _table(spec, result), out / f"{name}.csv")
+        if hasattr(result, "plot") and not spec.many:
             write_plot(result.plot, out / f"{name}.png")

@@ -71,14 +71,7 @@ class Spec:
     def results(self, progressbar: bool = True) -> Results:
         """The results of `run`, each as soon as it is ready."""
         if self.many:
-            tail = round((1 - self.prob) / 2, 10)
-            steps, levels = self.tasks["forecast"]["steps"], (tail, 0.5, round(1 - tail, 10))
-            yield (
-                "forecast",
-                bayests.forecast_many(
-                    self.data, self.model, steps, levels, seed=self.seed, progressbar=progressbar
-                ),
-            )
+            yield "forecast", self._forecast_many(progressbar)
             return
         problems = self._checked()
         best = next(iter(problems))
@@ -123,29 +116,40 @@ class Spec:
             yield "forecast", self._forecast(results["compare"])
 
     def _contests(self, progressbar: bool) -> Results:
-        shared = {"exog": self.exog, "exclude": self.exclude, "seed": self.seed}
-        shared |= {"progressbar": progressbar}
-        if "backtest" in self.tasks:
-            yield (
-                "backtest",
-                bayests.backtest(self.models, self.data, **self.tasks["backtest"], **shared),
-            )
+        shared: dict[str, Any] = {"exog": self.exog, "exclude": self.exclude}
+        shared |= {"seed": self.seed, "progressbar": progressbar}
         if len(self.models) > 1:
-            yield "compare", bayests.compare(self.models, self.data, **shared)
+            keys = {"draws": self.sampling.draws, "chains": self.sampling.chains}
+            keys |= self.tasks.get("compare", {})
+            yield "compare", bayests.compare(self.models, self.data, **keys, **shared)
+        if "backtest" in self.tasks:
+            keys = dict(self.tasks["backtest"])
+            yield "backtest", bayests.backtest(self.models, self.data, **keys, **shared)
 
     def _forecast(self, source: Any) -> Any:
         keys = {key: value for key, value in self.tasks["forecast"].items() if key != "prob"}
         return source.forecast(**keys, seed=self.seed)
+
+    def _forecast_many(self, progressbar: bool) -> pd.DataFrame:
+        return bayests.forecast_many(
+            self.data,
+            self.model,
+            self.tasks["forecast"]["steps"],
+            ((1 - self.prob) / 2, 0.5, (1 + self.prob) / 2),
+            seed=self.seed,
+            draws=self.sampling.draws,
+            method=self.sampling.method,
+            progressbar=progressbar,
+        )
 
     def _checked(self) -> dict[str, Problem]:
         """Each model on the data, after a rehearsal that finds wrong options before sampling."""
         problems = {}
         for name, model in self.models.items():
             problems[name] = model.problem(self.data, self.exog, self.exclude)
-            fit = stand_in(
-                problems[name], self.sampling, self.tasks.get("forecast", {}).get("steps")
-            )
+            fit = _stand_in(problems[name], self.sampling)
             if "forecast" in self.tasks:
+                check_horizon(problems[name], self.sampling, self.tasks["forecast"]["steps"])
                 self._forecast(fit)
             for task in _REHEARSED:
                 if task in self.tasks:
@@ -153,15 +157,16 @@ class Spec:
         return problems
 
 
-def stand_in(problem: Problem, sampling: Sampling, steps: int | None) -> Fit:
+def check_horizon(problem: Problem, sampling: Sampling, steps: int) -> None:
+    """Refuse, before sampling, a forecast too large to hold or past the calendar's end."""
+    design, size = problem.design, sampling.chains * sampling.draws
+    cells = size * (steps + design.depth) * design.n
+    limits.require_room(f"{size:,} paths of {steps:,} steps", cells, "Use fewer steps or draws.")
+    design.table.calendar.future(steps)
+
+
+def _stand_in(problem: Problem, sampling: Sampling) -> Fit:
     """A fit with two made-up draws of white noise, on which to try requests at no cost."""
     design = problem.design
-    if steps is not None:
-        size = sampling.chains * sampling.draws
-        cells = size * (steps + design.depth) * design.n
-        limits.require_room(
-            f"{size:,} paths of {steps:,} steps", cells, "Use fewer steps or draws."
-        )
-    cov = np.tile(np.eye(design.n), (2, 1, 1))
-    draws = Draws(design, np.zeros((2, design.k, design.n)), cov)
+    draws = Draws(design, np.zeros((2, design.k, design.n)), np.tile(np.eye(design.n), (2, 1, 1)))
     return Fit(problem, sampling, problem.method(sampling), draws)

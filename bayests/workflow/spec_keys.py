@@ -84,6 +84,7 @@ SECTIONS: dict[str, dict[str, Kind]] = {
         "given_sd": Kind("a number or a table by series", (int, float, dict)),
     },
     "prior_predictive": {"draws": COUNT},
+    "compare": {"start": LABEL},
     "backtest": {"steps": COUNT, "start": LABEL},
     **ANALYSES,
 }

@@ -95,6 +95,8 @@ class _Files:
 def _models(document: Mapping[str, Any]) -> dict[str, Specification]:
     if ("model" in document) == bool(document.get("models")):
         raise ModelError("Give either one [model], or several as [models.NAME] to compare them.")
+    if "compare" in document and len(document.get("models", ())) < 2:
+        raise ModelError("[compare] needs two or more models, each as [models.NAME].")
     if "model" in document:
         return {"model": _model(document["model"], "model")}
     return {name: _model(table, f"models.{name}") for name, table in document["models"].items()}
@@ -146,9 +148,11 @@ def _spans(labels: list[Any]) -> list[Any] | None:
 
 def _check_many(document: Mapping[str, Any]) -> None:
     """Each of many series gets a plain forecast, so nothing else may be asked for."""
-    asked = {*document, *document["data"], *document.get("forecast", ())}
-    others = {"models", "start", "end", "exog", "exclude", "given", "given_sd", "fit"}
-    for key in sorted(asked & {*others, *ANALYSES, "backtest", "prior_predictive"}):
+    asked = {*document, *document["data"], *document.get("fit", ()), *document.get("forecast", ())}
+    others = {"models", "start", "end", "exog", "exclude", "given", "given_sd", "chains", "tune"}
+    for key in sorted(
+        asked & {*others, *ANALYSES, "target_accept", "backtest", "prior_predictive"}
+    ):
         raise ModelError(f"{key} does not go with id_column, which forecasts many series alone.")
     if "forecast" not in document:
         raise ModelError("id_column needs a [forecast] section with steps.")
