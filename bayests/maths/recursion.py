@@ -52,6 +52,20 @@ def recurse(coefs: Array, history: Array, inputs: Array) -> Array:
     return propagate(coefs, history[..., None], inputs[..., None])[..., 0]
 
 
+def recurse_from(coefs: Array, history: Array, inputs: Array) -> Array:
+    """`recurse` for draws (size, p, n, n) that share one `history` (p, n).
+
+    With far more lags than steps, most lags only ever see the history, which is one matrix product.
+    """
+    (size, p, n, _), steps = coefs.shape, inputs.shape[1]
+    if not 0 < 2 * steps < p:
+        return recurse(coefs, history, inputs)
+    padded = np.vstack([history, np.zeros((steps, n))])
+    seen = padded[np.arange(steps) + np.arange(p - 1, -1, -1)[:, None]].mT.reshape(p * n, steps)
+    known = (coefs.swapaxes(1, 2).reshape(size * n, p * n) @ seen).reshape(size, n, steps).mT
+    return recurse(coefs[:, :steps], np.zeros((steps, n)), inputs + known)
+
+
 def _advance(weights: Array, path: Array) -> None:
     """Complete `path` (draws, p + steps, n, m) in place; `weights` has the oldest lag first."""
     size, p, n, _ = weights.shape

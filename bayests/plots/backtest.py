@@ -1,0 +1,75 @@
+"""A backtest's scores by horizon, and its forecasts against the outcomes."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from bayests.errors import require_choice, require_count
+from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
+from bayests.plots.compare import LINES, draw_differences, legend, styles
+from bayests.workflow.backtest import BASELINES, NAIVE, Backtest
+
+
+def plot_backtest(backtest: Backtest) -> Figure:
+    """See `Backtest.plot`."""
+    table, names = backtest.table, backtest.forecasts.index.unique("model")
+    style = styles(name for name in names if name not in BASELINES)
+    # A baseline far behind would squeeze the models into a corner.
+    worst = table.loc[[*style, NAIVE], "relative_crps"].max()
+    shown = table[table["relative_crps"] <= 1.5 * worst]
+    style |= {
+        name: {"color": MUTED, "linestyle": line}
+        for name, line in zip(BASELINES, LINES, strict=False)
+        if name in shown.index
+    }
+    figure, (ranking, *axes) = panels(4, 2, (5, 3))
+    draw_differences(ranking, shown["relative_crps"], shown["se"], style)
+    ranking.set_title("Relative CRPS, ±2 standard errors from the best", loc="left")
+    titles = {
+        "relative_crps": "Relative CRPS (lower is better)",
+        "log_score": "Log score (higher is better)",
+        "coverage": f"Coverage of {100 * backtest.prob:g}% intervals",
+    }
+    scores = backtest.summary("horizon")
+    for ax, (score, title) in zip(axes, titles.items(), strict=True):
+        for name, own in style.items():
+            ax.plot(scores[score].xs(name), marker=".", **own)
+        ax.set_title(title, loc="left")
+        ax.set_xlabel("steps ahead")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    axes[-1].axhline(backtest.prob, color=INK, linewidth=0.8)
+    axes[-1].yaxis.set_major_formatter(PercentFormatter(1))
+    legend(figure, style)
+    return figure
+
+
+def plot_track(
+    backtest: Backtest, model: str, horizon: int, series: Sequence[str] | None
+) -> Figure:
+    """See `Backtest.plot_forecasts`."""
+    index = backtest.forecasts.index
+    require_choice("model", model, list(index.unique("model")))
+    require_count("horizon", horizon, most=index.unique("horizon").max())
+    known = list(index.unique("series"))
+    names = [series] if isinstance(series, str) else series or known
+    for name in names:
+        require_choice("series", name, known)
+    rows = backtest.forecasts[index.isin([model], "model") & index.isin([horizon], "horizon")]
+    figure, axes = panels(len(names), 1 + (len(names) > 3), (5.5 if len(names) > 3 else 8, 2.6))
+    for name, ax in zip(names, axes, strict=True):
+        own = rows[rows.index.isin([name], "series")]
+        x = time_axis(ax, pd.Index(own["time"]))
+        actual, lower, median, upper = own[["actual", "lower", "median", "upper"]].to_numpy().T
+        missed, label = (actual < lower) | (actual > upper), f"{100 * backtest.prob:g}%"
+        ax.fill_between(x, lower, upper, color=COLORS[0], alpha=0.2, linewidth=0, label=label)
+        ax.plot(x, median, color=COLORS[0], label="median")
+        ax.plot(x, actual, color=INK, linewidth=1.2, label="data")
+        ax.plot(x[missed], actual[missed], ".", color=COLORS[1], label="outside")
+        ax.set_title(literal(name), loc="left")
+    figure.suptitle(f"{literal(model)}, {horizon} step{'s' * (horizon > 1)} ahead")
+    figure.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
+    )
+    return figure
