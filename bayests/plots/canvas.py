@@ -8,11 +8,14 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Bbox
 
 from bayests.maths.arrays import Array
+from bayests.plots.fonts import any_script
 
 #: Okabe and Ito's colours, which stay apart under colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -21,6 +24,14 @@ MUTED = "#888888"
 
 
 class _Figure(Figure):
+    def draw(self, renderer: RendererBase) -> None:
+        with any_script(self):
+            super().draw(renderer)
+
+    def get_tightbbox(self, *args: Any, **kwargs: Any) -> Bbox:
+        with any_script(self):
+            return super().get_tightbbox(*args, **kwargs)
+
     def _repr_html_(self) -> None:
         # A notebook shows a cell's result and then every open figure: close this one in between.
         if "inline" in plt.get_backend():
