@@ -9,7 +9,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from bayests.errors import require_choice, require_count
 from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
 from bayests.plots.compare import LINES, draw_differences, legend, styles
-from bayests.workflow.backtest import BASELINES, NAIVE, Backtest
+from bayests.workflow.backtest import Backtest
+from bayests.workflow.baselines import BASELINES, NAIVE
 
 
 def plot_backtest(backtest: Backtest) -> Figure:
@@ -21,7 +22,7 @@ def plot_backtest(backtest: Backtest) -> Figure:
     shown = table[table["relative_crps"] <= 1.5 * worst]
     style |= {
         name: {"color": MUTED, "linestyle": line}
-        for name, line in zip(BASELINES, LINES, strict=False)
+        for name, line in zip(BASELINES, LINES, strict=True)
         if name in shown.index
     }
     figure, (ranking, *axes) = panels(4, 2, (5, 3))

@@ -1,6 +1,6 @@
 """Forecasts that average over models, and weights for them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,6 @@ import xarray as xr
 from bayests.data.table import Data
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed, generator
-from bayests.models.display import Block
 from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
 from bayests.workflow.contest import Regressors, about, by_model
@@ -67,14 +66,15 @@ class AveragedForecast(Forecast):
         """The paths as `y` in `predictions`. No one posterior lies behind them."""
         return xr.DataTree.from_dict({"predictions": self.draws.to_dataset()})
 
-    @cached_property
-    def explosive_share(self) -> float:
-        """The share of the paths whose draw is explosive."""
-        return sum(self.weights[name] * part.explosive_share for name, part in self.parts.items())
+    def _explosive(self, radius: float) -> float:
+        shares = self.weights
+        return sum(shares[name] * part._explosive(radius) for name, part in self.parts.items())
 
-    def blocks(self) -> Sequence[Block]:
+    @property
+    def notes(self) -> list[str]:
+        """The models' shares, and then what any forecast notes."""
         shares = ", ".join(f"{name} ({weight:.1%})" for name, weight in self.weights.items())
-        return [f"Averaged over {shares}.", *super().blocks()]
+        return [f"Averaged over {shares}.", *super().notes]
 
 
 def average(

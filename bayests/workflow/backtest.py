@@ -26,6 +26,7 @@ from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
 from bayests.models.problem import Problem, Sampling
 from bayests.models.specification import Autoregression, Specification
+from bayests.workflow.baselines import BASELINES, NAIVE, baseline, rules
 from bayests.workflow.compare import verdict
 from bayests.workflow.contest import (
     Entry,
@@ -36,12 +37,11 @@ from bayests.workflow.contest import (
     progress,
     shared_seed,
 )
-from bayests.workflow.predictions import REPEATS, Prediction, baseline, predict
+from bayests.workflow.predictions import REPEATS, Prediction, predict
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-NAIVE, SEASONAL, MEAN = BASELINES = ("naive", "seasonal naive", "historical mean")
 #: The CRPS is taken over these quantiles, so that a rare explosive path cannot decide it.
 _CRPS_LEVELS = (np.arange(100) + 0.5) / 100
 _LEAST_DRAWS = 500
@@ -197,8 +197,8 @@ def backtest(
     prob : float
         The level of the intervals whose coverage is scored.
     method, draws, chains
-        As in `fit`. The closed form gets its `chains * draws` predictive values from an eighth as
-        many parameter draws, but no fewer than 500.
+        As in `fit`. The closed form gets its `chains * draws` predictive values from a quarter as
+        many parameter draws, if that leaves at least 500.
     """
     sampling, table = Sampling(method, draws, chains), as_table(data)
     steps, every = require_count("steps", steps, most=limits.STEPS), require_count("every", every)
@@ -216,10 +216,8 @@ def backtest(
             f"Only {rows - first:,} rows follow the first origin, so {steps:,} steps cannot be "
             "scored. Use fewer steps or an earlier start."
         )
-    lags = {NAIVE: 1, MEAN: 0}
-    if table.period and table.period > 1 and min(first, window or first) > 2 * table.period:
-        lags = {NAIVE: 1, SEASONAL: table.period, MEAN: 0}
-    names, n = [*teams, *lags], len(table.names)
+    thumbs = rules(table.period, min(first, window or first))
+    names, n = [*teams, *thumbs], len(table.names)
     shape = (len(names), len(origins), steps, n, len(_COLUMNS))
     limits.require_room("The scores", 4 * int(np.prod(shape)), "Raise every, or start later.")
     limits.require_room(
@@ -235,7 +233,7 @@ def backtest(
             continue
         past = table.values[oldest:origin], excluded[oldest:origin]
         predictions = [run.predict(team, oldest, origin, actual) for team in teams.values()]
-        predictions += [baseline(*past, lag, actual, run.levels) for lag in lags.values()]
+        predictions += [baseline(rule, *past, actual, run.levels) for rule in thumbs.values()]
         results[:, (origin - first) // every, : len(actual)] = run.score(predictions, actual)
     for name, findings in run.findings.items():
         warn(f"Model {name!r}, in {len(findings)} fits: {findings[0]}", ConvergenceWarning)

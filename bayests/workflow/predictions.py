@@ -1,4 +1,4 @@
-"""Forecasts from one origin, reduced to what scoring needs, for models and for naive baselines."""
+"""A model's forecast from one origin, reduced to what scoring needs."""
 
 from typing import NamedTuple
 
@@ -8,11 +8,11 @@ from scipy.special import gammaln, logsumexp, ndtri
 from bayests.data.design import Design
 from bayests.engines import paths
 from bayests.engines.draws import Draws
-from bayests.maths.arrays import Array, Mask
+from bayests.maths.arrays import Array
 from bayests.maths.recursion import propagate
 
 #: The predictive values that each parameter draw gives.
-REPEATS = 8
+REPEATS = 4
 #: The least shock precision that is proposed: shocks of a thousand times the usual size.
 _LEAST_PRECISION = 1e-6
 
@@ -51,13 +51,18 @@ def predict(
     quantiles = design.transform.to_units(values[..., (levels * normal.size).astype(int)].mT).mT
 
     level, log_slope = _as_levels(design, actual)
+    densities = log_normal(level, mean, variance) + log_weights
+    return Prediction(quantiles, logsumexp(densities, axis=0) - log_slope)
+
+
+def log_normal(value: Array, mean: Array, variance: Array) -> Array:
+    """The normal log density. That of scoringrules underflows to -inf at 39 sds."""
     with np.errstate(over="ignore"):
-        densities = -((level - mean) ** 2 / variance + np.log(2 * np.pi * variance)) / 2
-    return Prediction(quantiles, logsumexp(densities + log_weights, axis=0) - log_slope)
+        return -((value - mean) ** 2 / variance + np.log(2 * np.pi * variance)) / 2
 
 
 def _moments(draws: Draws, ahead: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """(size, steps, n) each draw's mean level, and the variance from a shock that many steps ago."""
+    """(size, steps, n) each draw's mean level, and the variance that a shock of each age adds."""
     design, n = draws.design, draws.design.n
     # One recursion carries the mean path in its last column, and the responses in the others.
     history = np.zeros((len(draws), design.depth, n, n + 1))
@@ -96,37 +101,10 @@ def _with_outliers(precision: Array, half: Array, rng: np.random.Generator) -> t
 def _as_levels(design: Design, actual: Array) -> tuple[Array, Array]:
     """`actual` as levels, and the log of its slope in them: infinite where it has no level."""
     transform, table = design.transform, design.table
-    impossible = transform.logged & (actual <= 0)
+    impossible = (transform.logged & (actual <= 0)) | (transform.rooted & (actual < 0))
     values = np.where(impossible, 1.0, actual)
-    slope = np.where(transform.logged, values, 1.0)
+    # A zero under a root counts as it does in `Design.log_jacobian`.
+    least = np.where(table.values > 0, table.values, np.inf).min(axis=0)
+    slope = transform.stretch(values, np.where(np.isfinite(least), least, 1) / 4)
     level = transform.to_levels(values, table.names, table.index)
     return level, np.where(impossible, np.inf, np.log(slope))
-
-
-def baseline(past: Array, excluded: Mask, lag: int, actual: Array, levels: Array) -> Prediction:
-    """A Gaussian random walk on the value `lag` rows back; for lag 0, the past's mean and sd."""
-    import scoringrules
-
-    if lag:
-        cycles = np.pad(past, ((-len(past) % lag, 0), (0, 0)), constant_values=np.nan)
-        cycles = cycles.reshape(-1, lag, past.shape[1])[::-1]
-        age = np.isnan(cycles).argmin(axis=0)
-        turns, season = np.divmod(np.arange(len(actual)), lag)
-        mean = np.take_along_axis(cycles, age[None], axis=0)[0][season]
-        errors = (past[lag:] - past[:-lag])[~excluded[lag:]]
-        variance = _average(errors**2) * (1 + turns[:, None] + age[season])
-    else:
-        kept = past[~excluded]
-        mean = np.broadcast_to(_average(kept), actual.shape)
-        variance = _average((kept - mean[0]) ** 2) * (1 + 1 / max(len(kept), 1))
-    # A past that never moved would give no density at all.
-    sd = np.maximum(np.sqrt(variance), 1e-12 * np.abs(mean) + 1e-100)
-    quantiles = mean[..., None] + sd[..., None] * ndtri(levels)
-    standard = scoringrules.logs_normal((actual - mean) / sd, 0.0, 1.0)
-    return Prediction(quantiles, -standard - np.log(sd))
-
-
-def _average(values: Array) -> Array:
-    """The mean of each column's values; NaN, with no warning, where it has none."""
-    count = np.count_nonzero(~np.isnan(values), axis=0)
-    return np.asarray(np.nansum(values, axis=0) / np.where(count, count, np.nan))
