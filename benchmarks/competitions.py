@@ -31,7 +31,7 @@ GROUPS = list(product(["M3", "Tourism"], ["yearly", "quarterly", "monthly"]))
 PEERS = ["AutoETS", "AutoTheta", "AutoARIMA"]
 DECILES = np.arange(1, 10) / 10
 #: AutoARIMA takes seconds for a monthly series, so it gets a random sample of this size.
-SAMPLES = {("AutoARIMA", "M3", "monthly"): 600, ("AutoARIMA", "Tourism", "monthly"): 120}
+SAMPLES = {("AutoARIMA", "M3", "monthly"): 600, ("AutoARIMA", "Tourism", "monthly"): 100}
 
 type Forecasts = Iterator[dict]
 

@@ -12,6 +12,8 @@ _DECAY = 0.6
 _ANCHOR = 5
 #: Residuals beyond this many mean absolute residuals (2.2 sd of a normal) are held there.
 _OUTLIER = 2.75
+#: Residuals beyond this many also spoil the next rows, whose lags they are.
+_GROSS = 8
 
 
 def seasonal_pattern(values: Array, periods: Sequence[int], at: Array | range) -> Array:
@@ -72,7 +74,8 @@ def local_volatility(residuals: Array) -> Array:
     """Each row's shock sd (n,) relative to that after the last row. NaN marks a row not seen.
 
     It is a two-sided exponential average of the absolute residuals, pulled towards their overall
-    mean. An outlier's own sd is raised further, until it is no longer one.
+    mean. An outlier's own sd is raised further, until it is no longer one, and a gross one's
+    echoes in the rows after it.
     """
     seen = ~np.isnan(residuals)
     size = np.where(seen, np.abs(residuals), 0)
@@ -84,4 +87,5 @@ def local_volatility(residuals: Array) -> Array:
     kernel = _DECAY ** np.abs(np.arange(-reach, reach + 1))
     total, count = (np.convolve(x, kernel)[reach:-reach] for x in (held, seen))
     local = (total + _ANCHOR * held[seen].mean()) / (count + _ANCHOR)
-    return np.asarray(np.maximum(local, size / _OUTLIER) / local[-1])
+    echo = np.convolve(size * (size > _GROSS * local), kernel[reach:])[: len(size)]
+    return np.asarray(np.maximum(local, np.maximum(size, echo) / _OUTLIER) / local[-1])

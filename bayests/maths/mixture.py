@@ -16,6 +16,7 @@ from functools import cached_property
 import numpy as np
 
 from bayests.maths.arrays import Array, Indices
+from bayests.maths.conjugate import invert_upper
 from bayests.maths.marginals import Marginal, Mixture, Moments, noise_marginals
 from bayests.maths.posterior import Sample
 
@@ -44,7 +45,7 @@ class _Updated:
         spreads = grid.spreads[:, None, :]
         precision = spreads.mT * (free.T @ free) * spreads
         lower = np.linalg.cholesky(precision + np.eye(free.shape[1]))
-        self.roots = np.linalg.inv(lower) * spreads
+        self.roots = np.array([invert_upper(each.T).T for each in lower]) * spreads
         self.shifts = self.roots @ (free.T @ errors)
         total = np.einsum("nc,nc->c", errors, errors)
         left = total - np.einsum("jqc,jqc->jc", self.shifts, self.shifts)
@@ -67,7 +68,7 @@ class _Updated:
         return total
 
     def draw(self, chosen: Indices, shape: float, rng: np.random.Generator) -> tuple[Array, Array]:
-        """A draw of `b` and `s2` from each of the `chosen` components, which come in order."""
+        """A draw of `u` and `s2` from each of the `chosen` components, which come in order."""
         spread, centre = np.divmod(chosen, self.rates.shape[1])
         variance = self.rates[spread, centre] / rng.gamma(shape, size=len(chosen))
         u = rng.standard_normal((len(chosen), self.shifts.shape[1])) * np.sqrt(variance)[:, None]
@@ -76,9 +77,7 @@ class _Updated:
         for j in np.flatnonzero(np.diff(edges)):
             block = u[edges[j] : edges[j + 1]]
             block[:] = block @ self.roots[j]
-        coefs = u @ self.grid.basis.T
-        coefs += self.grid.centres[centre]
-        return coefs, variance
+        return u, variance
 
 
 class MixtureLaw:
@@ -149,11 +148,18 @@ class MixtureLaw:
         cumulative = self._flat_weights.cumsum()
         chosen = np.searchsorted(cumulative[:-1], np.sort(rng.random(size)), side="right")
         places = rng.permutation(size)
-        coefs, variance = np.empty((size, self._parts[0].grid.centres.shape[1])), np.empty(size)
+        centre, variance, moves, first = np.empty(size, np.intp), np.empty(size), [], 0
         for part in self._parts:
             mine = (chosen >= 0) & (chosen < part.rates.size)
-            coefs[places[mine]], variance[places[mine]] = part.draw(chosen[mine], self._shape, rng)
-            chosen = chosen - part.rates.size
+            u, variance[places[mine]] = part.draw(chosen[mine], self._shape, rng)
+            centre[places[mine]] = first + chosen[mine] % len(part.grid.centres)
+            # Most of the lags never leave their centre.
+            moving = np.trim_zeros(part.grid.basis, "b", axis=0)
+            moves.append((places[mine], u @ moving.T))
+            chosen, first = chosen - part.rates.size, first + len(part.grid.centres)
+        coefs = np.vstack([part.grid.centres for part in self._parts])[centre]
+        for rows, move in moves:
+            coefs[rows, : move.shape[1]] += move
         return Sample(coefs[..., None], variance[:, None, None], {})
 
 

@@ -4,25 +4,29 @@ The values and weights were chosen on the odd-numbered series of M3 and Tourism,
 Standard deviations are in units of the shocks' sd.
 """
 
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import lru_cache, reduce
 from itertools import product
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from bayests.maths.arrays import Array
 from bayests.maths.smoothers import ar_coefficients, level_filter, reverting_filter, season_filter
 
 
-class Axis(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Axis:
     """One choice. Each option has a label, a relative prior weight and a value."""
 
     name: str
     options: dict[str, tuple[float, Any]]
 
     @property
-    def weights(self) -> list[float]:
+    def weights(self) -> Array:
         """The prior probability of each option."""
-        total = sum(weight for weight, _ in self.options.values())
-        return [weight / total for weight, _ in self.options.values()]
+        weights = np.array([weight for weight, _ in self.options.values()])
+        return np.asarray(weights / weights.sum())
 
     @property
     def values(self) -> list[Any]:
@@ -31,7 +35,7 @@ class Axis(NamedTuple):
 
     def at(self, period: float) -> "Axis":
         """This axis for one seasonal period."""
-        return self._replace(name=f"{self.name} ({period:.5g})")
+        return replace(self, name=f"{self.name} ({period:.5g})")
 
 
 #: The prior probability of each family.
@@ -62,6 +66,8 @@ LOG_DRIFT = Axis("drift", {"none": (8, 0), "weak": (30, 0.15), "strong": (1, 1),
 #: The number of lagged changes that may correct a smoother, and the first one's sd.
 CORRECTION = Axis("lagged changes", {"0": (9, (0, 0)), "2": (1, (2, 0.2))})
 
+#: The sd of the intercept about the sample mean's. A wider one would let these ARs explode.
+MEAN = Axis("mean", {"near the sample's": (1, 0.08)})
 #: The ARMA(1, 1) on which a mean-reverting component is centred.
 REVERSION = Axis(
     "reversion", {"at once": (1, (0, 0)), "fast": (1, (0.7, 0)), "slow": (1, (0.9, 0.6))}
@@ -96,11 +102,64 @@ MOVEMENT = Axis(
 )
 
 
-@lru_cache(maxsize=32)
-def centres(cycles: tuple[int, ...], lags: int) -> tuple[Array, Array]:
-    """The prior means (components, lags) of the smoothers and of the mean-reverting ARs.
+class Family(NamedTuple):
+    """The components of one kind, apart from the data's origin and units.
 
-    Rows run over `SMOOTHING` and `TREND`, or over `REVERSION`, then over each cycle's `MOVEMENT`.
+    Attributes
+    ----------
+    axes : the choices, in the order in which `log_prior` (J, C) runs over them when flattened.
+    centres : (C, lags) the prior means of the lag coefficients.
+    directions : (d, lags) the ways in which they may move from there.
+    spreads : (J, 1 + d + harmonics) the sds of the intercept, those moves and the fixed patterns.
+    """
+
+    axes: list[Axis]
+    log_prior: Array
+    centres: Array
+    directions: Array
+    spreads: Array
+
+
+@lru_cache(maxsize=64)
+def families(
+    lags: int, cycles: tuple[int, ...], patterns: tuple[tuple[float, int], ...], logs: bool
+) -> tuple[Family, Family]:
+    """The smoothers and the mean-reverting ARs.
+
+    `cycles` are the periods whose pattern may move, and `patterns` pairs each period that may have
+    a fixed pattern with its number of regressors.
+    """
+    fixed = [PATTERN.at(period) for period, _ in patterns]
+    moving = [MOVEMENT.at(cycle) for cycle in cycles]
+
+    def family(share: float, axes: list[Axis], centres: Array, directions: Array) -> Family:
+        intercept, order = axes[:2]
+        rank = np.arange(1, len(directions) + 1)
+        choices = product(
+            [[sd] for sd in intercept.values],
+            [sd / rank * (rank <= count) for count, sd in order.values],
+            *([np.full(size, sd) for sd in PATTERN.values] for _, size in patterns),
+        )
+        spreads = np.array([np.concatenate(parts) for parts in choices])
+        axes = [*axes[:2], *fixed, *axes[2:], *moving]
+        prior = share * reduce(np.multiply.outer, [axis.weights for axis in axes])
+        return Family(axes, np.log(prior).reshape(len(spreads), -1), centres, directions, spreads)
+
+    smoothers, reverting = prior_means(lags, cycles)
+    # Lagged changes leave the sum of the coefficients, and so the unit root, as it is.
+    changes = -np.diff(np.eye(min(3, lags), lags), axis=0)
+    drift = LOG_DRIFT if logs else DRIFT
+    return (
+        family(KIND.weights[0], [drift, CORRECTION, SMOOTHING, TREND], smoothers, changes),
+        family(KIND.weights[1], [MEAN, ORDER, REVERSION], reverting, np.eye(min(12, lags), lags)),
+    )
+
+
+@lru_cache(maxsize=32)
+def prior_means(lags: int, cycles: tuple[int, ...]) -> tuple[Array, Array]:
+    """The lag coefficients (C, lags) on which each family is centred.
+
+    Rows run over `SMOOTHING` and `TREND`, or `REVERSION`, then over each cycle's `MOVEMENT`.
     """
     seasons = [
         [season_filter(cycle, *move) for cycle, move in zip(cycles, moves, strict=True) if move]

@@ -2,29 +2,35 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bayests.data import screening
 from bayests.data.design import Design
 from bayests.data.table import Data, Table
-from bayests.data.transforms import KINDS
+from bayests.data.transforms import Transform
 from bayests.errors import ModelError, require_choice, require_number
-from bayests.maths.arrays import Array, Mask
+from bayests.maths.arrays import Array
 from bayests.maths.local import backcast, fill_gaps, local_volatility
 from bayests.models.display import Block
+from bayests.models.problem import Problem
 from bayests.models.specification import AR, Specification
-from bayests.priors.mixture import Smoothers, without_gaps
-from bayests.workflow.seasons import MOST_PERIODS, Layout, lay_out, natural_periods
+from bayests.priors.catalogue import prior_means
+from bayests.priors.mixture import MixtureBound, Smoothers, without_gaps
+from bayests.workflow.seasons import MOST_PERIODS, lay_out, natural_periods
 
-_SCALES = tuple(scale for scale in ("sqrt", None, "log") if scale in KINDS)
-#: The log evidence by which levels or logs must beat square roots.
+_SCALES = ("sqrt", None, "log")
+#: The log likelihood by which levels or logs must beat square roots.
 _MARGIN = 2.0
 #: Logs must win by this many residual sums of squares more: undoing them inflates wide intervals.
 _LOG_RISK = 25.0
+#: The scale is chosen on at most this many of the latest rows.
+_RECENT = 2000
 #: With more zeros than this, the spikes between them are the signal and not outliers.
 _SPARSE = 0.1
+#: A row whose volatility rises this many times distorted the fit, which is then repeated.
+_WILD, _ROUNDS = 3.0, 4
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +46,7 @@ class AutoAR(Specification):
     seasonal : True, None, a period, or up to three periods
         True takes the periods from the dates, if there are any. Periods need not be whole.
     transform : "auto", None, "sqrt" or "log"
-        The scale on which the series is modelled. "auto" chooses by the evidence.
+        The scale on which the series is modelled. "auto" chooses by the likelihood.
     """
 
     seasonal: bool | float | Sequence[float] | None = True
@@ -63,12 +69,31 @@ class AutoAR(Specification):
         object.__setattr__(self, "seasonal", periods if several else periods[0])
 
     def choose(self, table: Table, exog: Data | None, exclude: Any) -> AR:
-        seen = ~np.isnan(table.values[:, 0])
-        layout = lay_out(self._periods(table), len(seen), _most_lags(seen))
-        values = table.values[seen, 0]
-        trials = [_Trial(table, exog, exclude, layout, scale) for scale in self._scales(values)]
-        best = max(trials, key=lambda trial: trial.score)
-        return best.finish(reweigh=bool(np.mean(values == 0) <= _SPARSE))
+        values = table.values[~np.isnan(table.values)]
+        seasonal, cycles, lags = lay_out(self._periods(table), len(table.values))
+        bare = AR(lags, seasonal=seasonal, presample=np.zeros(lags)).design(table, exog, exclude)
+        screening.check_values(bare, self.allows_constant)
+        trials = [_try_scale(bare, cycles, transform) for transform in self._scales(values)]
+        _, transform, design, sd = max(trials, key=lambda trial: trial.score)
+
+        volatility, sd = _noise(design, cycles, sd, changing=np.mean(values == 0) <= _SPARSE)
+        return AR(
+            lags,
+            Smoothers(sd, cycles),
+            seasonal=seasonal,
+            transform=transform,
+            volatility=volatility,
+            presample=design.levels[:lags, 0],
+        )
+
+    def problem(self, data: Data, exog: Data | None = None, exclude: Any = None) -> Problem:
+        """The chosen model's problem, with the posterior weights recorded in its prior."""
+        problem = super().problem(data, exog, exclude)
+        prior, bound = problem.model.prior, problem.prior
+        assert isinstance(prior, Smoothers)
+        assert isinstance(bound, MixtureBound)
+        recorded = replace(prior, weights=bound.summarise())
+        return replace(problem, model=replace(problem.model, prior=recorded))
 
     def _periods(self, table: Table) -> Sequence[float]:
         if self.seasonal is True:
@@ -81,7 +106,7 @@ class AutoAR(Specification):
         if values.min() < 0:
             return [None]
         # Only square roots keep the forecasts of a series with zeros from going below them.
-        return _SCALES if values.min() > 0 else _SCALES[:1]
+        return _SCALES if values.min() > 0 else ["sqrt"]
 
     def blocks(self) -> Sequence[Block]:
         return [
@@ -89,41 +114,60 @@ class AutoAR(Specification):
         ]
 
 
-class _Trial:
-    """The mixture fitted on one scale, with constant volatility."""
+class _Trial(NamedTuple):
+    score: float
+    transform: str | None
+    design: Design
+    sd: float
 
-    def __init__(
-        self, table: Table, exog: Data | None, exclude: Any, layout: Layout, scale: str | None
-    ) -> None:
-        self.prior = Smoothers(cycles=layout.cycles)
-        self.model = AR(layout.lags, self.prior, seasonal=layout.seasonal, transform=scale)
-        bare = self.model.design(table, exog, exclude)
-        self.presample = backcast(
-            fill_gaps(bare.levels[:, 0], layout.cycles), layout.cycles, layout.lags
-        )
-        design = replace(bare, presample=self.presample[:, None])
-        screening.check_values(design, allow_constant=True)
-        self.design = without_gaps(design, layout.cycles)
-        bound = self.prior.bind(self.design)
-        self.law = bound.update(self.design)
-        self.score = self.law.log_evidence + float(self.design.log_jacobian().sum())
-        self.score -= _MARGIN * (scale != "sqrt")
-        if scale == "log":
-            self.score -= _LOG_RISK * len(self.design.rows) * bound.scale**2
 
-    def finish(self, reweigh: bool) -> AR:
-        """The model with each row's volatility read from the residuals, and its final weights."""
-        residuals, design = _residuals(self.design, self.law.mean), self.design
-        if reweigh:
-            design = replace(design, volatility=local_volatility(residuals))
-        shocks = residuals[design.rows] / design.scale_at(design.rows)
-        bound = replace(self.prior, scale=float(np.sqrt(np.mean(shocks**2))) or None).bind(design)
-        prior = replace(
-            self.prior, scale=bound.scale, weights=bound.summarise(bound.update(design))
-        )
-        return replace(
-            self.model, prior=prior, volatility=design.volatility, presample=self.presample
-        )
+def _try_scale(bare: Design, cycles: tuple[int, ...], transform: str | None) -> _Trial:
+    """The design on one scale, scored by the likelihood of its best-fitting prior mean."""
+    table, change = bare.table, Transform.of(transform, bare.table.names)
+    levels = fill_gaps(change.to_levels(table.values, table.names, table.index)[:, 0], cycles)
+    presample = backcast(levels, cycles, bare.order)[:, None]
+    design = without_gaps(replace(bare, transform=change, presample=presample), cycles)
+
+    rows = design.rows[-_RECENT:]
+    matrix = design.matrix(rows)
+    matrix -= matrix.mean(axis=0)
+    means = np.vstack(prior_means(design.order, cycles))
+    errors = matrix[:, -1:] - matrix[:, design.fixed : -1] @ means.T
+    if design.exog is not None:
+        exog = matrix[:, len(design.terms.names) : design.fixed]
+        errors -= exog @ np.linalg.lstsq(exog, errors)[0]
+    squares = float(np.einsum("nc,nc->c", errors, errors).min())
+    sd = max((squares / len(rows)) ** 0.5, _least_sd(design))
+
+    score = float(design.log_jacobian(rows).sum() - len(rows) * np.log(sd))
+    score -= _MARGIN * (transform != "sqrt") + _LOG_RISK * squares * (transform == "log")
+    return _Trial(score, transform, design, sd)
+
+
+def _noise(
+    design: Design, cycles: tuple[int, ...], sd: float, changing: bool | np.bool_
+) -> tuple[Array | None, float]:
+    """Each row's relative volatility, if it is `changing`, and the sd of a future shock."""
+    rows = design.rows
+    for _ in range(_ROUNDS):
+        residuals = _residuals(design, Smoothers(sd, cycles).bind(design).fitted.mean)
+        before = design.scale_at(rows)
+        design = replace(design, volatility=local_volatility(residuals) if changing else None)
+        shocks, change = residuals[rows] / design.scale_at(rows), design.scale_at(rows) / before
+        sd = max(float(np.sqrt(shocks @ shocks / len(rows))), _least_sd(design))
+        if change.max() < _WILD * change.mean():
+            break
+    return design.volatility, sd
+
+
+def _least_sd(design: Design) -> float:
+    """A floor for series that are short enough, or regular enough, to be fitted exactly."""
+    levels = design.levels[design.pad :, 0]
+    size = float(np.abs(levels).max()) or 1e-3
+    if len(design.rows) == 1:
+        return 0.05 * (1 if design.transform.logged.any() else size)
+    typical = float(np.abs(levels[1:] - levels[:-1]).mean())
+    return max(typical / len(levels), 1e-4 * float(np.ptp(levels)), 1e-12 * size)
 
 
 def _residuals(design: Design, weights: Array) -> Array:
@@ -133,13 +177,6 @@ def _residuals(design: Design, weights: Array) -> Array:
     filtered = np.convolve(design.values[:, 0], polynomial, "valid")
     residuals[rows] = filtered[rows] - design.fixed_at(rows) @ weights[: design.fixed]
     return residuals
-
-
-def _most_lags(seen: Mask) -> float:
-    """The longest window that leaves one row complete. The presample completes a first row."""
-    if seen[0]:
-        return np.inf
-    return float(np.diff(np.flatnonzero(np.concatenate([[True], ~seen, [True]]))).max() - 2)
 
 
 def _checked_period(period: object) -> float:

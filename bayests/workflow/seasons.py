@@ -45,13 +45,13 @@ def natural_periods(table: Table) -> list[float]:
     return [period, *(each for each in longer if 2 * each <= len(index))]
 
 
-def lay_out(periods: Sequence[float], rows: int, most_lags: float = np.inf) -> Layout:
+def lay_out(periods: Sequence[float], rows: int) -> Layout:
     """The layout for `rows` rows. A period counts only if some season is seen twice."""
     periods = sorted(period for period in set(periods) if period < rows)
     seasonal: SeasonalSpec = {p: min(int(p // 2), _HARMONICS) for p in periods} or None
     if len(periods) == 1 and periods[0] in range(2 * _HARMONICS + 1):
         seasonal = int(periods[0])
-    most = max(2, int(min(most_lags, np.sqrt(_BUDGET / rows))))
+    most = int(np.sqrt(_BUDGET / rows))
     # A lag can follow a season only if the period is nearly whole, as 52.18 is and 4.35 is not.
     whole = {round(period) for period in periods if abs(round(period) / period - 1) < 0.005}
     cycles = tuple(sorted(cycle for cycle in whole if 2 * cycle <= min(_REACH, most))[:2])

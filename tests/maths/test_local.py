@@ -38,12 +38,13 @@ def test_gaps_are_filled_with_their_season():
 
 def test_volatility_follows_a_change_and_holds_an_outlier():
     residuals = np.tile([1.0, -1.0], 50) * np.repeat([1, 3], 50)
-    residuals[[10, 20]] = 1e6, np.nan
+    residuals[[20, 8]] = 1e3, np.nan
     sd = local_volatility(residuals)
     assert sd[-1] == pytest.approx(1)
     assert sd[35] < 0.8 * sd[75]
-    assert sd[35] < sd[20] < sd[75]  # A row not seen leans more on the overall mean.
-    assert 1e6 / sd[10] < 3 * 3
+    assert sd[35] < sd[8] < sd[75]  # A row not seen leans more on the overall mean.
+    assert 1e3 / sd[20] < 3 * 3
+    assert sd[19] < 2 < 100 < sd[21]
 
 
 @given(st.integers(1, 40), st.floats(1e-3, 1e3), st.floats(-1e3, 1e3))
