@@ -78,13 +78,10 @@ def shift(standard: Array) -> Outcome:
     return Outcome(kolmogorov(bridge.max(axis=0)), bridge.argmax(axis=0) + 1.0)
 
 
-def uniformity(pit: Array) -> Outcome:
-    """Neyman's smooth test that `pit` is uniform.
+def smooth_components(pit: Array) -> Array:
+    """(4, n) Neyman's measures of the location, spread, skew and tails of `pit` (rows, n).
 
-    The value is (4, n): the standard normal components for location, spread, skew and tails.
+    They are independent standard normals if `pit` is uniform. `portmanteau` tests them together.
     """
-    norms = np.sqrt((2 * np.arange(1, 5) + 1) / len(pit))
-    parts = np.column_stack(
-        [legvander(2 * each - 1, 4)[:, 1:].sum(axis=0) * norms for each in pit.T]
-    )
-    return Outcome(portmanteau(parts).p, parts)
+    sums = [legvander(2 * each - 1, 4)[:, 1:].sum(axis=0) for each in pit.T]
+    return np.asarray(np.array(sums) * np.sqrt((2 * np.arange(1, 5) + 1) / len(pit))).T

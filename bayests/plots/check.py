@@ -7,6 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
 from bayests.engines.draws import Draws
+from bayests.maths.arrays import Array
 from bayests.maths.dynamics import eigenvalues
 from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
 from bayests.plots.dynamics import unit_circle
@@ -41,12 +42,12 @@ def plot_check(check: Check, series: int | None) -> Figure:
             draw(ax, residuals, shown)
             own = name if shown == check.findings[name].series else ""
             entitle(ax, own, title + (f", {literal(names[shown])}" if len(names) > 1 else ""))
-    draw_roots(axes[-1], check.fit.draws)
+    _roots(axes[-1], check.fit.draws)
     entitle(axes[-1], "explosive draws", "Roots")
     return figure
 
 
-def draw_roots(ax: Axes, draws: Draws) -> None:
+def _roots(ax: Axes, draws: Draws) -> None:
     """The roots of as many draws as can be found quickly, around the unit circle."""
     state = max(draws.design.n * draws.design.order, 1)
     roots = eigenvalues(draws.thinned(max(1, min(300, 2000 // state, 10**7 // state**3))).coefs)
@@ -91,7 +92,12 @@ def _quantiles(ax: Axes, residuals: Residuals, series: int) -> None:
 
 
 def _pit(ax: Axes, residuals: Residuals, series: int) -> None:
-    reach = 1.96 * np.sqrt(9 / len(residuals.rows))
-    ax.hist(residuals.pit[:, series], 10, (0, 1), density=True, rwidth=0.9)
-    ax.axhspan(max(0, 1 - reach), 1 + reach, color=MUTED, alpha=0.25, linewidth=0)
+    draw_uniformity(ax, residuals.pit[:, series])
     ax.set(xlabel="PIT of the one-step prediction", ylabel="density")
+
+
+def draw_uniformity(ax: Axes, values: Array) -> None:
+    """A histogram on (0, 1), and the band that holds each bar 95% of the time if it is uniform."""
+    reach = 1.96 * np.sqrt(9 / len(values))
+    ax.hist(values, 10, range=(0, 1), density=True, rwidth=0.9)
+    ax.axhspan(max(0, 1 - reach), 1 + reach, color=MUTED, alpha=0.25, linewidth=0)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtr, ndtri
 
 from bayests.data.calendar import show
 from bayests.errors import ModelError
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
 
 def _strongest(*tests: Array) -> tuple[float, int, int]:
-    """Bonferroni's p-value over tests with one for each series, and the test and series behind it."""
+    """Bonferroni's p-value over all tests and series, and the test and series behind it."""
     table = np.nan_to_num(np.array(tests), nan=1)
     test, series = np.unravel_index(table.argmin(), table.shape)
     return min(1.0, float(table.min()) * table.size), int(test), int(series)
@@ -62,16 +62,19 @@ def convergence(fit: Fit) -> Finding:
 
 
 def autocorrelation(fit: Fit, residuals: Residuals) -> Finding:
-    """A portmanteau test of each series, and the largest lagged correlation between series."""
+    """Portmanteau tests of each series, and the largest lagged correlation between series."""
     design, lags = fit.design, residuals.lags
     full = whiteness.spaced(residuals.scores, residuals.rows)
     products = whiteness.lagged_products(full, lags, cross=True)
-    tests = [whiteness.portmanteau(products.diagonal(0, 1, 2), residuals.fitted).p]
+    own, fitted = products.diagonal(0, 1, 2), residuals.fitted
+    # A missing lag is most often the next one, which a long window would dilute.
+    windows = (slice(design.order + 2), slice(None))
+    tests = [whiteness.portmanteau(own[each], fitted[each].sum(axis=0)).p for each in windows]
     others = np.abs(products * (1 - np.eye(design.n))).swapaxes(1, 2)
     if design.n > 1:
         tests.append(whiteness.largest(others.reshape(-1, design.n)).p)
-    p, crossed, series = _strongest(*tests)
-    if crossed:
+    p, test, series = _strongest(*tests)
+    if test == len(windows):
         at, source = np.unravel_index(others[..., series].argmax(), others.shape[:2])
         finding = (
             f"The strongest link is from {_errors(fit, int(source))} to {_errors(fit, series)}, "
@@ -120,7 +123,7 @@ def variance(fit: Fit, residuals: Residuals) -> Finding:
     ranks = whiteness.size_ranks(residuals.scores)
     shift = whiteness.shift(ranks)
     products = whiteness.lagged_products(whiteness.spaced(ranks, residuals.rows), np.arange(1, 5))
-    p, _, series = _strongest(shift.p, whiteness.portmanteau(products).p)
+    p, _, series = _strongest(shift.p, ndtr(-products.sum(axis=0) / np.sqrt(len(products))))
     # A lasting change makes clusters too, so it is the one to name when both are found.
     if p < LEVEL <= shift.p[series] * fit.design.n:
         finding = f"Among {_errors(fit, series)}, large ones come in clusters."
@@ -152,14 +155,17 @@ def _or_logs(fit: Fit, series: int) -> str:
 
 def calibration(fit: Fit, residuals: Residuals) -> Finding:
     """Whether the one-step predictions' probability integral transforms (PIT) are uniform."""
-    outcome = whiteness.uniformity(residuals.pit)
-    p, _, series = _strongest(outcome.p)
+    parts = whiteness.smooth_components(residuals.pit)
+    if fit.problem.requested is not fit.model and fit.design.volatility is not None:
+        # The automatic model read each row's volatility from these errors, which evens their sizes.
+        parts[1::2] = 0
+    p, _, series = _strongest(whiteness.portmanteau(parts).p)
     central = np.abs(residuals.pit[:, series] - 0.5)
     finding = (
         f"The 50% and 90% one-step intervals hold {np.mean(central < 0.25):.0%} and "
         f"{np.mean(central < 0.45):.0%} of {_errors(fit, series)}."
     )
-    location, spread, skew, peak = np.abs(outcome.value[:, series])
+    location, spread, skew, peak = np.abs(parts[:, series])
     if location > max(spread, skew, peak):
         advice = (
             "The predictions are off centre. Add an intercept or a trend, or loosen their prior."
@@ -191,7 +197,7 @@ def explosive(fit: Fit) -> Finding:
         advice = f"Forecasts grow without bound. Unless the series truly does, {remedy}"
         return Finding("flagged", np.nan, finding, advice)
     if share > 0.1:
-        advice = f"That is usual near a unit root, but it widens long forecasts. If they matter, {remedy}"
+        advice = f"That is usual near a unit root. If long forecasts matter, {remedy}"
         return Finding("note", np.nan, finding, advice)
     return Finding("ok", np.nan, finding)
 
@@ -200,7 +206,8 @@ def prior_conflict(fit: Fit) -> Finding:
     """Whether the prior overrules the data, or the data the prior."""
     pull = conflict.pull(fit.draws)
     p, _, series = _strongest(pull.p)
-    finding = f"Least squares would cut the squares of {_errors(fit, series)} by {pull.value[series]:.0%}."
+    share = pull.value[series]
+    finding = f"Least squares would cut the squares of {_errors(fit, series)} by {share:.0%}."
     tests = [(2 * p, finding)]
     size = int(np.clip(4e6 // max(fit.draws.weights[0].size, 1), 100, 1000))
     # An improper prior has no draws, and no tail for the posterior to lie in.

@@ -21,11 +21,16 @@ def draw_prior(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
     design, law = problem.design, problem.prior.law
     cells = size * design.n * (design.fixed + (design.order + 1) * design.n)
     limits.require_room(f"{size:,} draws from the prior", cells, "Use fewer draws.")
-    if law is not None and not problem.student_t:
-        return Draws(design, *law.draw(size, rng))
     if law is None and problem.prior.has_closed_form:
         raise ModelError(_IMPROPER.format(problem.model.prior))
-    return _through_pymc(problem, size, rng)
+    draws = (
+        _through_pymc(problem, size, rng) if law is None else Draws(design, *law.draw(size, rng))
+    )
+    if problem.student_t:
+        from bayests.engines.nuts.likelihood import NU_PRIOR
+
+        draws.extras["nu"] = 2 + rng.gamma(NU_PRIOR[0], 1 / NU_PRIOR[1], size)
+    return draws
 
 
 def _through_pymc(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
@@ -34,7 +39,7 @@ def _through_pymc(problem: Problem, size: int, rng: np.random.Generator) -> Draw
     from bayests.models.pymc_model import build_model
 
     model, schema = build_model(problem), problem.schema
-    extras = tuple(name for name in EXTRAS if name != "missing")
+    extras = tuple(name for name in EXTRAS if name not in ("missing", "nu"))
     wanted = ("intercept", "coefs", "beta", "sigma", "cov", *extras)
     names = [name for name in wanted if name in model.named_vars]
     try:

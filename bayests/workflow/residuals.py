@@ -78,7 +78,7 @@ class Residuals:
 
     @cached_property
     def fitted(self) -> Array:
-        """(n,) the degrees of freedom that fitting took from the autocorrelations.
+        """(lags, n) the part of a degree of freedom that fitting took from each autocorrelation.
 
         Under one posterior draw each lagged product has variance 1. The part of it that lies
         between draws is missing from their mean. Unlike a count of lags, this allows for shrinkage.
@@ -89,4 +89,4 @@ class Residuals:
         )
         products = lagged_products(spaced(errors(few, rows), rows), self.lags)
         between = products.var(axis=1) * len(self.rows) / len(rows)
-        return np.asarray(np.minimum(between, 1).sum(axis=0))
+        return np.asarray(np.minimum(between, 1))
