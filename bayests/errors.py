@@ -35,7 +35,7 @@ def require_choice(name: str, value: object, choices: Collection[object]) -> Non
 
 def require_count(name: str, value: object, least: int = 1, most: int | None = None) -> int:
     """Return `value` as an int, or raise a `ModelError` unless it is a whole number in range."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "ndim", 0):
+    if isinstance(value, bool) or not hasattr(value, "__index__") or getattr(value, "ndim", False):
         raise ModelError(f"{name} must be a whole number, not {value!r}.")
     count = int(value.__index__())
     if count < least:
@@ -45,9 +45,11 @@ def require_count(name: str, value: object, least: int = 1, most: int | None = N
     return count
 
 
-def require_number(name: str, value: object, above: float = 0, below: float = float("inf")) -> float:
+def require_number(
+    name: str, value: object, above: float = 0, below: float = float("inf")
+) -> float:
     """Return `value` as a float, or raise a `ModelError` unless `above < value < below`."""
-    if isinstance(value, bool) or not hasattr(value, "__float__") or getattr(value, "ndim", 0):
+    if isinstance(value, bool) or not hasattr(value, "__float__") or getattr(value, "ndim", False):
         raise ModelError(f"{name} must be a number, not {value!r}.")
     number = float(value)
     if not above < number < below:

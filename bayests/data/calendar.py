@@ -128,7 +128,7 @@ def regularise(index: pd.Index, observed: Mask) -> tuple[Calendar, Indices]:
     rows = int(grid.positions[-1]) + 1
     if rows > len(index):
         _check_span(index, grid.positions)
-        labels = grid.label(np.arange(rows)).to_series(index=range(rows))
+        labels = grid.label(np.arange(rows)).to_series(index=pd.RangeIndex(rows))
         labels.iloc[grid.positions] = index
         index = pd.Index(labels, name=index.name)
     return Calendar(index, grid.label, rows - 1, grid.period), grid.positions

@@ -223,8 +223,12 @@ class Design:
         """For each row, what turns a log density of the weighted `Y` into one of the data."""
         rows = self.rows if rows is None else rows
         jacobian = np.zeros(len(rows))
-        if self.transform.logged.any():
-            jacobian -= self.levels[rows + self.pad][:, self.transform.logged].sum(axis=1)
+        if self.transform.logged.any() or self.transform.rooted.any():
+            values = self.table.values
+            # A root's slope is infinite at 0, so a zero counts as a quarter of the least value.
+            least = np.where(values > 0, values, np.inf).min(axis=0)
+            zero = np.where(np.isfinite(least), least, 1) / 4
+            jacobian -= np.log(self.transform.stretch(values[rows], zero)).sum(axis=1)
         if self.volatility is not None:
             jacobian -= self.n * np.log(self.volatility[rows])
         return jacobian

@@ -27,10 +27,10 @@ def find(index: pd.Index) -> Grid | None:
     if isinstance(index, pd.RangeIndex):
         return Grid(np.arange(len(index)), partial(_stepped, index[0], index.step))
     if isinstance(index, pd.PeriodIndex):
-        spaced = _spacing(np.asarray(index.asi8), alone=index.freq.n)
+        spaced = _spacing(np.asarray(index.asi8), alone=index[0].freq.n)
         if spaced is None:
             return None
-        label = partial(_periods, index[0], spaced[1])
+        label = partial(_periods, index[0], int(spaced[1]))
         starts = pd.PeriodIndex(label(np.arange(3))).to_timestamp()
         dated = _dates(starts)
         return Grid(spaced[0], label, dated.period if dated else None)
@@ -47,7 +47,7 @@ def find(index: pd.Index) -> Grid | None:
 def _is_regular(jumps: Indices) -> bool:
     """Whether rows are consecutive often enough for the exceptions to be gaps."""
     skips = np.count_nonzero(jumps != 1)
-    return bool(np.all(jumps > 0)) and skips <= max(1, 0.4 * len(jumps))
+    return bool(np.all(jumps > 0) and skips <= max(1, 0.4 * len(jumps)))
 
 
 def _spacing(ticks: Any, alone: int = 1) -> tuple[Indices, np.int64] | None:
@@ -108,7 +108,7 @@ def _fixed(index: pd.DatetimeIndex, on_wall: bool) -> Grid | None:
 def _nearly_weekly(index: pd.DatetimeIndex) -> Grid | None:
     """Weekly rows of which a few moved by a day or two for a holiday."""
     wall = index.tz_localize(None)
-    usual = np.asarray(wall.dayofweek == np.bincount(wall.dayofweek).argmax())
+    usual = np.asarray(wall.day_of_week == np.bincount(wall.day_of_week).argmax())
     weeks = np.asarray((wall - wall[usual][0]) / (7 * _DAY))
     nearest = np.rint(weeks).astype(np.intp)
     if usual.mean() < 0.8 or np.abs(weeks - nearest).max() > 0.3:
@@ -159,7 +159,7 @@ def trading_days(index: pd.DatetimeIndex) -> Grid | None:
     days = wall.astype("M8[D]")
     if np.any(wall - days != wall[0] - days[0]):
         return None
-    week = np.bincount(index.dayofweek, minlength=7) > 0
+    week = np.bincount(index.day_of_week, minlength=7) > 0
     if len(index) < 4 * week.sum():
         # Too short to show a pattern of its own.
         week = np.arange(7) < 5
@@ -182,15 +182,16 @@ def phase(labels: pd.Index, season: pd.Index, period: int) -> Indices:
     if step > 25 * _DAY:
         return np.asarray((stamps.month - 1) * period // 12, dtype=np.intp)
     if step > 6 * _DAY:
-        return np.minimum(np.asarray((stamps.dayofyear - 1) // 7, dtype=np.intp), 51)
+        return np.minimum(np.asarray((stamps.day_of_year - 1) // 7, dtype=np.intp), 51)
     if step > 0.9 * _DAY:
-        return np.searchsorted(np.unique(season.dayofweek), stamps.dayofweek)
+        return np.searchsorted(np.unique(season.day_of_week), stamps.day_of_week)
     wall = stamps.tz_localize(None)
     return np.asarray((wall - wall.normalize()) // (_DAY / period), dtype=np.intp)
 
 
 def _stepped(first: Any, step: Any, positions: Indices) -> pd.Index:
-    return pd.Index(first + step * positions)
+    labels: pd.Index = pd.Index(first + step * positions)
+    return labels
 
 
 def _periods(first: pd.Period, step: int, positions: Indices) -> pd.Index:
@@ -232,4 +233,4 @@ def _working_days(first: Any, week: Any, time: Any, zone: Any, positions: Indice
 
 
 def _offsets(first: pd.Timestamp, offset: Any, positions: Indices) -> pd.Index:
-    return pd.date_range(first, periods=positions.max(initial=0) + 1, freq=offset)[positions]
+    return pd.date_range(first, periods=int(positions.max(initial=0)) + 1, freq=offset)[positions]

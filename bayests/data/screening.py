@@ -34,7 +34,7 @@ def check_values(design: Design, allow_constant: bool = False) -> None:
         have = len(table.values) - (design.start - design.depth + design.pad)
         raise DataError(
             f"The model looks back {design.depth} rows, so it needs at least {design.depth + 1} "
-            f"in which every series has begun, and the data has {have}. Use fewer lags or more rows."
+            f"once every series has begun, and the data has {have}. Use fewer lags or more rows."
         )
     if design.exog is not None:
         _check_exog(design)
@@ -78,14 +78,13 @@ def _check_copies(columns: Array, names: list[str]) -> None:
     if len(complete) < 4:
         return
     centred = complete - complete.mean(axis=0)
-    copy = None
     if len(complete) > len(names) + 1:
         copy = dependent_column(triangle(centred))
     else:
         # With so few rows some combination always fits, so look at pairs alone.
         unit = centred / np.maximum(np.linalg.norm(centred, axis=0), np.finfo(float).tiny)
-        for copy in np.flatnonzero((np.abs(np.tril(unit.T @ unit, -1)) > 1 - 1e-14).any(axis=1)):  # noqa: B007
-            break
+        twins = (np.abs(np.tril(unit.T @ unit, -1)) > 1 - 1e-14).any(axis=1)
+        copy = int(twins.argmax()) if twins.any() else None
     if copy is not None:
         raise DataError(
             f"Column {names[copy]!r} is a copy or an exact combination of the columns before "

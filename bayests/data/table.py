@@ -1,5 +1,6 @@
 """Turn what a user passes into checked numbers on a regular calendar."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -103,7 +104,7 @@ def is_labelled(data: Data) -> bool:
     return isinstance(data, Table | pd.DataFrame | pd.Series)
 
 
-def _labelled(data: Data, what: str, stem: str) -> pd.DataFrame:
+def _labelled(data: Any, what: str, stem: str) -> pd.DataFrame:
     if isinstance(data, Table):
         return data.to_frame()
     if hasattr(data, "to_pandas"):
@@ -116,7 +117,7 @@ def _labelled(data: Data, what: str, stem: str) -> pd.DataFrame:
             return data.set_index(data.columns[dated.index(True)])
         return data
     try:
-        array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)  # type: ignore[union-attr]
+        array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
     except ValueError as error:
         raise DataError(f"{what} has rows of unequal length. Pass a rectangular table.") from error
     if array.ndim not in (1, 2):
@@ -132,7 +133,7 @@ def _labelled(data: Data, what: str, stem: str) -> pd.DataFrame:
 def _numbers(column: "pd.Series[Any]", name: str, index: pd.Index) -> Array:
     numbers = pd.to_numeric(column, errors="coerce")
     unusable = numbers.isna() | (column.dtype.kind in "Mm") | (numbers.dtype.kind == "c")
-    for row in np.flatnonzero(unusable & column.notna()):
+    for row in np.flatnonzero(unusable & column.notna())[:1].tolist():
         raise DataError(
             f"Column {name!r} holds {column.iloc[row]!r} at {show(index[row])}, which is not a "
             "number. Correct it, set it to NaN to leave a gap, or leave the column out."
@@ -156,7 +157,9 @@ def align(
                 f"{what} has shape {frame.shape}, but needs {shape}. "
                 "Pass that shape, or a DataFrame to match by label."
             )
-        return pd.DataFrame(frame.to_numpy(), index, frame.columns if names is None else names)
+        return pd.DataFrame(
+            frame.to_numpy(), index, list(frame.columns if names is None else names)
+        )
     if names is not None and len(names) == 1 and isinstance(data, pd.Series) and data.name is None:
         frame.columns = pd.Index(names)
     names = list(frame.columns if names is None else names)
@@ -178,7 +181,7 @@ def like(labels: pd.Index, index: pd.Index) -> pd.Index:
     """Dates in `labels` as the periods or the time zone that `index` uses."""
     if isinstance(labels, pd.DatetimeIndex):
         if isinstance(index, pd.PeriodIndex):
-            return labels.tz_localize(None).to_period(index.freq)
+            return labels.tz_localize(None).to_period(index.freqstr)
         if isinstance(index, pd.DatetimeIndex) and labels.tz is not None and index.tz is not None:
             return labels.tz_convert(index.tz)
     return labels
@@ -193,11 +196,10 @@ def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
             labels.reindex(index, fill_value=False) if isinstance(labels, pd.Series) else labels
         )
         return np.array(aligned)
-    dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
     for label in labels if several else [labels]:
         ends = (label.start, label.stop) if isinstance(label, slice) else (label, label)
         try:
-            span = slice(*(_as_label(end, dated) for end in ends))
+            span = slice(*(_as_label(end, index, last) for last, end in enumerate(ends)))
             found = len(chosen.loc[span]) > 0
         except (KeyError, TypeError, ValueError):
             found = False
@@ -210,10 +212,15 @@ def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
     return chosen.to_numpy()
 
 
-def _as_label(label: Any, dated: bool) -> Any:
-    """Years, days and periods as the text that pandas reads as their whole span."""
-    if not dated:
+def _as_label(label: Any, index: pd.Index, last: int) -> Any:
+    """The first or `last` end of a label's span, in a form by which pandas can slice `index`."""
+    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return float(label) if isinstance(label, str) else label
+    # pandas would read "2020Q2" as a quarter of the fiscal year that the index's freq implies.
+    if isinstance(label, str) and re.fullmatch(r"\d{4}[- ]?[Qq][1-4]", label):
+        label = pd.Period(label.upper().replace(" ", ""), "Q")
+    if isinstance(label, pd.Period) and isinstance(index, pd.DatetimeIndex):
+        return (label.end_time if last else label.start_time).tz_localize(index.tz)
     return label if label is None or isinstance(label, pd.Timestamp) else str(label)
 
 

@@ -50,7 +50,9 @@ class Unknowns:
         """A weak prior around the guess, for the unknowns whose row has no equation."""
         rows, series = np.nonzero(self.mask)
         variance = pd.DataFrame(self.design.levels).var().fillna(0).to_numpy()
-        return (self.row_precision[rows] == 0) / np.where(variance > 0, variance, 1.0)[series]
+        return np.asarray(
+            (self.row_precision[rows] == 0) / np.where(variance > 0, variance, 1)[series]
+        )
 
     def linear_form(self, rows: Indices) -> tuple[Array, Indices, Indices]:
         """`[X Y]` at `rows` as `known + u[plus] - u[minus]`, with `u = [0, *unknowns]`."""

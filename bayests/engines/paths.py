@@ -9,7 +9,7 @@ from bayests.data.unknowns import Unknowns
 from bayests.engines.draws import Draws
 from bayests.errors import DataError, ModelError
 from bayests.maths.arrays import Array, Mask
-from bayests.maths.recursion import recurse
+from bayests.maths.recursion import recurse, recurse_from
 
 
 class Conditions(NamedTuple):
@@ -105,10 +105,12 @@ def _extend(
         )
 
     start = len(past) - design.depth
-    recent = np.repeat(values[None, start:], len(draws), axis=0)
-    recent[:, mask[start:]] = drawn[:, int(mask[:start].sum()) :]
     inputs = draws.shocks(len(fixed) - len(held), rng)
     inputs += draws.drift(fixed[len(held) :])
+    if not mask.any() and not len(held):
+        return drawn, recurse_from(coefs, values[start:], inputs)
+    recent = np.repeat(values[None, start:], len(draws), axis=0)
+    recent[:, mask[start:]] = drawn[:, int(mask[:start].sum()) :]
     rest = recurse(coefs, recent[:, len(held) :], inputs)
     return drawn[:, :count], np.hstack([recent[:, design.depth :], rest]) if len(held) else rest
 

@@ -55,7 +55,7 @@ def draw_unknowns(
     indices = (times, series, first, rows[touched], spans[touched])
     shift = np.array(noise, order="C")
     # Fresh C-ordered copies give one compiled signature, whatever the caller's layout.
-    _solve(*(np.require(each, requirements="CW") for each in arrays + indices), shift)
+    _solve(*(np.require(each, requirements=["C", "W"]) for each in arrays + indices), shift)
     return values[unknown] + shift
 
 

@@ -205,7 +205,7 @@ class Conjugate:
 
         row, dof = np.asarray(x, dtype=float), self.dof - self.n + 1
         inflation = 1 + np.sum((row @ self.row_root) ** 2)
-        return multivariate_t(row @ self.mean, self.scale * inflation / dof, df=dof)
+        return multivariate_t(row @ self.mean, self.scale * inflation / dof, df=dof)  # type: ignore[call-overload]
 
     def marginals(self) -> dict[str, Marginal]:
         """The law of each entry of `weights` (`B`), `sigma` and `cov`."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -60,7 +61,7 @@ class KnownNoise:
     def absorb(self, rows: Array, count: int) -> "KnownNoise":
         """The posterior after `count` rows, given as `[X Y]` or as its QR factor."""
         x, y = np.hsplit(triangle(rows), [self.shape[0]])
-        stacked = np.column_stack([np.kron(x, self._whitener.T), (y @ self._whitener).ravel()])
+        stacked: Any = np.column_stack([np.kron(x, self._whitener.T), (y @ self._whitener).ravel()])
         return replace(self, factor=triangle(self.factor, stacked), count=self.count + count)
 
     def update(self, x: ArrayLike, y: ArrayLike) -> "KnownNoise":

@@ -86,7 +86,7 @@ class StudentT(Marginal):
         return self.scale * float((1 - 2 / self.dof) ** -0.5 if self.dof > 2 else np.inf)
 
     def cdf(self, x: Array) -> Array:
-        return special.stdtr(self.dof, (x - self.loc) / self.scale)
+        return np.asarray(special.stdtr(self.dof, (x - self.loc) / self.scale))
 
     def pdf(self, x: Array) -> Array:
         squares, dof = ((x - self.loc) / self.scale) ** 2, self.dof

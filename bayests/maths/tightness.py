@@ -63,7 +63,8 @@ class Shrinkage:
     def rows(self) -> Array:
         """(m, k + n) the shrinkage as rows of `[X Y]`, at a tightness of 1."""
         m = len(self.spread)
-        return np.hstack([np.zeros((m, self.free)), np.eye(m), self.centre]) / self.spread[:, None]
+        rows: Array = np.hstack([np.zeros((m, self.free)), np.eye(m), self.centre])
+        return rows / self.spread[:, None]
 
     def at(self, tightness: float) -> Conjugate:
         """The law at one tightness."""

@@ -73,7 +73,9 @@ class Agreement(Displayed):
 
     def blocks(self) -> Sequence[Block]:
         table = self.table.round(dict.fromkeys(self.table.filter(like="z_"), 1))
-        shown = table[[name for name in table if name.endswith(("mean", "sd")) or name[0] == "z"]]
+        shown = table[
+            [name for name in table.columns if name.endswith(("mean", "sd")) or name[0] == "z"]
+        ]
         if len(shown) <= _PRINTED:
             return [self.verdict, shown]
         worst = shown.loc[self.errors.nlargest(_PRINTED).index]
@@ -109,7 +111,7 @@ def compare_exact(fit: "Fit") -> Agreement:
     )
 
     def error(values: Array, least: float) -> Array:
-        """The mean of `values` over its standard error, which is at least that for variance `least`."""
+        """The mean of `values` over its standard error, with `least` as a floor on variance."""
         size = length // per_chain
         batches = values[:, : per_chain * size].reshape(chains * per_chain, size, -1).mean(axis=1)
         variance = np.maximum(batches.var(axis=0, ddof=1), least / size)

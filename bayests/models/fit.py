@@ -38,6 +38,9 @@ if TYPE_CHECKING:
     from bayests.models.specification import Autoregression
     from bayests.workflow.check import Check
 
+#: The most coefficients that a fit lists when printed.
+_PRINTED = 40
+
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Fit(Displayed):
@@ -164,11 +167,14 @@ class Fit(Displayed):
         """The posterior of the values that are missing from the data."""
         return impute(self, seed)
 
-    def dynamics(self) -> "Dynamics":
-        """The posterior of the roots, stationarity, persistence, cycle, long-run mean and ACF."""
+    def dynamics(self, lags: int = 24, draws: int | None = None) -> "Dynamics":
+        """The posterior of the roots, stationarity, persistence, cycle and long-run mean.
+
+        The implied ACF runs to `lags`. By default, a large system uses a subsample of `draws`.
+        """
         from bayests.models.dynamics import dynamics
 
-        return dynamics(self)
+        return dynamics(self, lags, draws)
 
     def irf(
         self,
@@ -188,11 +194,13 @@ class Fit(Displayed):
 
         return fevd(self, steps, order)
 
-    def decompose(self, order: Sequence[str] | None = None) -> "Decomposition":
+    def decompose(
+        self, order: Sequence[str] | None = None, draws: int | None = None, seed: Seed = None
+    ) -> "Decomposition":
         """The historical decomposition of the data into Cholesky shocks."""
         from bayests.models.decomposition import decompose
 
-        return decompose(self, order)
+        return decompose(self, order, draws, seed)
 
     def granger(self) -> "Granger":
         """Bayes factors for whether each series helps to predict each other."""
@@ -265,12 +273,9 @@ class Fit(Displayed):
             *self.notes,
             *(f"Warning: {message}" for message, _ in self.cautions),
         ]
-        posterior = self.idata["posterior"].to_dataset().drop_vars("missing", errors="ignore")
         if np.prod(self.draws.weights.shape[1:]) > _PRINTED:
-            shown = parameter_table(posterior[["sigma"]], 0.9, self.method == "nuts")
+            shown = parameter_table(
+                self.idata["posterior"].to_dataset()[["sigma"]], 0.9, self.method == "nuts"
+            )
             return ["\n".join(lines), shown, "summary() lists all the parameters."]
         return ["\n".join(lines), self.summary()]
-
-
-#: The most coefficients that a fit lists when printed.
-_PRINTED = 40

@@ -63,14 +63,19 @@ class Forecast(Displayed):
 
     @cached_property
     def explosive_share(self) -> float:
-        """The share of draws with a root on or outside the unit circle. None is dropped.
+        """The share of draws with a root outside the unit circle. None is dropped.
 
         For a large system it is estimated from at least 100 evenly spaced draws.
         """
+        # Exact unit roots, which smoothers have by design, are not explosive.
+        return self._explosive(1.000001)
+
+    def _explosive(self, radius: float) -> float:
         design = self.fit.design
         cost = design.order**2 if design.n == 1 else (design.n * design.order) ** 3
         draws = self.fit.draws.thinned(max(100, int(_ROOT_BUDGET / max(cost, 1))))
-        return float(1 - is_stationary(draws.coefs).mean())
+        shrunk = draws.coefs / radius ** np.arange(1, design.order + 1)[:, None, None]
+        return float(1 - is_stationary(shrunk).mean())
 
     def summary(self, prob: float = 0.9) -> pd.DataFrame:
         """The mean, sd, median and equal-tailed `prob` interval at each date (and series)."""
@@ -79,7 +84,10 @@ class Forecast(Displayed):
     def quantiles(self, q: float | Sequence[float] = (0.05, 0.5, 0.95)) -> pd.DataFrame:
         """A column for each level in `q`, and a row for each date (and series)."""
         levels = check_levels(q)
-        values = np.quantile(self.paths, levels, axis=0).reshape(len(levels), -1)
+        # Selecting from sorted rows is much quicker than from the paths as they lie.
+        ranked = np.array(self.paths.reshape(len(self.paths), -1).T, order="C")
+        ranked.sort()
+        values = np.quantile(ranked, levels, axis=1, overwrite_input=True)
         index = entry_index(self.draws, list(self.draws.dims[2:]))
         return pd.DataFrame(values.T, index, pd.Index(levels, name="quantile"))
 
@@ -94,19 +102,29 @@ class Forecast(Displayed):
 
         return plot_forecast(self, check_levels(probs).tolist(), history, series)
 
-    def blocks(self) -> Sequence[Block]:
+    @property
+    def notes(self) -> list[str]:
+        """What the paths are conditional on, and the share of them that is explosive."""
+        notes = []
+        if self.given is not None:
+            notes.append(f"Conditional on {self.given.count().sum()} given values.")
+        if self.explosive_share > 0:
+            advice = (
+                "Far ahead, the median is a better guide than the mean."
+                if self._explosive(1.02) > 0.01
+                else "They are barely so, as is usual near a unit root."
+            )
+            notes.append(
+                f"{self.explosive_share:.1%} of the draws are explosive; all are kept. {advice}"
+            )
+        return notes
+
+    def blocks(self, prob: float = 0.9) -> Sequence[Block]:
         head = (
             f"Forecast from {show(self.index[0])} to {show(self.index[-1])}: "
-            f"{len(self.paths):,} joint paths, with 90% equal-tailed intervals."
+            f"{len(self.paths):,} joint paths, with {100 * prob:g}% equal-tailed intervals."
         )
-        if self.given is not None:
-            head += f"\nConditional on {self.given.count().sum()} given values."
-        if self.explosive_share > 0:
-            head += (
-                f"\n{self.explosive_share:.1%} of the draws are explosive. They are kept, so far "
-                "ahead the median is a better guide than the mean."
-            )
-        return [head, self.summary()]
+        return ["\n".join([head, *self.notes]), self.summary(prob)]
 
 
 def check_levels(q: Any) -> Array:
@@ -155,4 +173,4 @@ def _conditions(design: Design, given: pd.DataFrame, given_sd: Any) -> paths.Con
 
     levels = design.transform.to_levels(values, names, given.index)
     # For a logged series the reading's error is log-normal, with the same relative sd.
-    return paths.Conditions(levels, sd / np.where(design.transform.logged, values, 1.0))
+    return paths.Conditions(levels, sd / design.transform.stretch(values, np.where(sd, sd / 4, 1)))

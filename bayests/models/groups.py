@@ -15,7 +15,7 @@ from bayests.models.problem import Problem
 from bayests.models.schema import SAMPLE_DIMS, Schema
 
 #: The unknowns beside `B` and `cov` that a posterior may hold.
-EXTRAS = ("tightness", "nu", "missing")
+EXTRAS = ("tightness", "global_scale", "long_run_mean", "nu", "missing")
 
 
 def build_idata(schema: Schema, draws: Draws, stats: Mapping[str, NDArray[Any]]) -> xr.DataTree:

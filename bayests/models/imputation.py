@@ -1,7 +1,7 @@
 """The posterior of the values that are missing from the data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -89,5 +89,4 @@ def impute(fit: "Fit", seed: Seed) -> Imputation:
     gaps = int(np.isnan(design.levels).sum())
     limits.require_room(f"Draws of {gaps:,} gaps", gaps * len(fit.draws), "Fit with fewer draws.")
     mask, levels = paths.impute(fit.draws, generator(seed, "impute"))
-    logged = design.transform.logged[np.nonzero(mask)[1]]
-    return Imputation(fit, mask, replace(design.transform, logged=logged).to_units(levels))
+    return Imputation(fit, mask, design.transform.take(np.nonzero(mask)[1]).to_units(levels))

@@ -95,7 +95,7 @@ class Problem:
                 f'{what} has no closed form. Fit it with method="nuts", or use Gaussian shocks '
                 "and a conjugate prior such as Minnesota()."
             )
-        if not len(self.design.rows):
+        if not (len(self.design.rows) or self.prior.bridges_gaps):
             raise DataError(
                 'Gaps leave no complete window of lags. Use method="nuts" to sample the missing '
                 "values, or use fewer lags."
@@ -149,6 +149,8 @@ class Problem:
             notes.append(f"{design.excluded.sum()} rows are excluded from the likelihood.")
         if sampled_gaps:
             notes.append(f"{Unknowns(design).mask.sum()} missing values are sampled as unknowns.")
+        elif self.prior.bridges_gaps and len(design.broken_rows):
+            notes.append("Gaps are left out of the likelihood, and filled in where they are lags.")
         elif len(broken := design.broken_rows):
             notes.append(
                 f"Gaps leave {len(broken)} of {len(broken) + len(design.rows)} rows out of the "

@@ -21,6 +21,7 @@ _DIMS = {
     "sigma": ("series",),
     "cov": ("series", "series_bis"),
     "missing": ("gap",),
+    "long_run_mean": ("series",),
 }
 _SERIES_DIMS = ("series", "source", "series_bis")
 SAMPLE_DIMS = ("chain", "draw")
@@ -38,7 +39,7 @@ class Schema:
         """The labels of the parameters' dimensions."""
         design = self.design
         beta = design.fixed_names[design.terms.has_intercept :]
-        series = dict.fromkeys(_SERIES_DIMS, list(design.table.names))
+        series = {dim: list(design.table.names) for dim in _SERIES_DIMS}
         return {"lag": list(design.lags), "regressor": list(beta), **series}
 
     def dims(self, name: str) -> tuple[str, ...]:
@@ -79,9 +80,13 @@ class Schema:
         )
 
     def dataset(self, arrays: Mapping[str, Array], lead: tuple[str, ...] = ()) -> xr.Dataset:
-        """Label `weights`, `sigma`, `cov` and any extras, which all have the leading dims `lead`."""
+        """Label `weights`, `sigma`, `cov` and any extras, all with the leading dims `lead`."""
         extras = dict(arrays)
         named = self.variables(*(extras.pop(name) for name in ("weights", "sigma", "cov"))) | extras
+        if self.univariate:
+            named |= {
+                name: v[..., 0] for name, v in extras.items() if "series" in _DIMS.get(name, ())
+            }
         variables = {name: ((*lead, *self.dims(name)), values) for name, values in named.items()}
         used = {dim for dims, _ in variables.values() for dim in dims}
         coords = {dim: labels for dim, labels in self.coords.items() if dim in used}
@@ -123,6 +128,9 @@ class Schema:
             weights[:, span] = self.as_rows(part, flat(part), (size,))
         cov = flat("sigma").reshape(size, 1, 1) ** 2 if self.univariate else flat("cov")
         found = {name: flat(name) for name in extras if name in posterior}
+        found |= {
+            name: v.reshape(size, n) for name, v in found.items() if "series" in _DIMS.get(name, ())
+        }
         if "missing" in found and found["missing"].shape[1] != Unknowns(design).mask.sum():
             raise ModelError(
                 "The posterior's gaps are not this data's. Pass the data it was fitted to."

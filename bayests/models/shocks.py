@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from bayests.data.transforms import Transform
+from bayests.data.transforms import WORDS, Transform
 from bayests.errors import ModelError, require_choice
 from bayests.maths.arrays import Array
 from bayests.maths.responses import KINDS, impact
@@ -33,15 +33,7 @@ def identify(
 
 def scale_note(transform: Transform, names: Sequence[str]) -> str:
     """A sentence that says on which scale a result stands; empty if it is the data's own."""
-    words = {
-        (True, False): "logs",
-        (False, True): "differences",
-        (True, True): "differences of logs",
-    }
-    kinds = [
-        words.get((bool(a), bool(b)))
-        for a, b in zip(transform.logged, transform.differenced, strict=True)
-    ]
+    kinds = [WORDS.get(kind) for kind in transform.kinds]
     if len(set(kinds)) == 1:
         return f"The scale is the model's: {kinds[0]}." if kinds[0] else ""
     listed = ", ".join(f"{name} in {kind}" for name, kind in zip(names, kinds, strict=True) if kind)

@@ -55,7 +55,13 @@ class Specification(Displayed):
         design = model.design(table, exog, exclude)
         screening.check_values(design, self.allows_constant)
         assert model.prior is not None
-        return Problem(self, model, design, model.prior.bind(design))
+        prior = model.prior.bind(design)
+        if prior.models_first_rows and model.innovations == "student_t":
+            raise ModelError(
+                "Under Student-t shocks the first rows have no known stationary law. Use "
+                'Stationary(first_rows="given"), or innovations="normal".'
+            )
+        return Problem(self, model, design, prior)
 
     def fit(
         self,
@@ -98,7 +104,8 @@ class Specification(Displayed):
     def to_pymc(self, data: Data, exog: Data | None = None, *, exclude: Any = None) -> "pm.Model":
         """The model as plain PyMC, to sample, draw as a graph, or extend.
 
-        The observed variable is `y`, on the model's scale. The parameters have the names and dims of `fit.idata.posterior`.
+        The observed variable is `y`, on the model's scale. The parameters have the names and
+        dims of `fit.idata.posterior`.
         """
         from bayests.models.pymc_model import build_model
 
@@ -143,7 +150,7 @@ class Autoregression(Specification):
     seasonal : int, True or dict, optional
         A period with an effect for each season; True for the index's own period; or smooth waves
         as `{period: harmonics}`.
-    transform : "log", "diff", "logdiff", or a dict by series, optional
+    transform : "log", "sqrt", "diff", "logdiff", or a dict by series, optional
         Parameters refer to the transformed series. Forecasts come back in the data's own units.
     innovations : "normal" or "student_t"
     volatility : sequence, optional

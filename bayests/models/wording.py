@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from bayests.data.transforms import WORDS
+
 if TYPE_CHECKING:
     from bayests.models.specification import Autoregression
-
-_TRANSFORMS = {"log": "logs", "diff": "differences", "logdiff": "differences of logs"}
 
 
 def model_name(model: "Autoregression") -> str:
@@ -43,10 +43,10 @@ def describe_model(model: "Autoregression", exog: bool = False) -> str:
     listed = ", ".join(features[:-1]) + " and " * (len(features) > 1) + features[-1]
     scale = ""
     if isinstance(model.transform, Mapping):
-        named = [f"{name} in {_TRANSFORMS[kind]}" for name, kind in model.transform.items() if kind]
+        named = [f"{name} in {WORDS[kind]}" for name, kind in model.transform.items() if kind]
         scale = f" ({', '.join(named)})" if named else ""
     elif model.transform:
-        scale = f", in {_TRANSFORMS[model.transform]}"
+        scale = f", in {WORDS[model.transform]}"
     return (
         f"{model_name(model)} with {listed}{scale}\n{equation(model, exog)}\nPrior: {model.prior}"
     )

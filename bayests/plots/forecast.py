@@ -36,7 +36,7 @@ def draw_history(ax: Axes, table: Table, column: int, rows: slice) -> None:
     style = {"marker": ".", "markevery": alone.tolist()} if alone.any() else {}
     ax.plot(
         time_axis(ax, table.index[rows]), values, color=INK, linewidth=1.2, label="data", **style
-    )  # type: ignore[arg-type]
+    )
 
 
 def plot_forecast(

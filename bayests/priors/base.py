@@ -100,6 +100,10 @@ class Bound:
 
     #: Whether `posterior` exists.
     has_closed_form = False
+    #: Whether `posterior` fills gaps where they are lags, and so loses only their own rows.
+    bridges_gaps = False
+    #: Whether the prior adds the density of the rows before the first equation.
+    models_first_rows = False
 
     @property
     def has_pymc_form(self) -> bool:

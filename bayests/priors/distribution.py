@@ -86,3 +86,11 @@ class Dist:
         except (TypeError, ValueError, AssertionError) as error:
             reason = str(error).splitlines()[0]
             raise ModelError(f"{self!r} has wrong parameters for PyMC: {reason}") from None
+
+
+def check_dist(name: str, value: object) -> None:
+    """Raise a `ModelError` unless `value` is a `Dist` or None."""
+    if not isinstance(value, Dist | None):
+        raise ModelError(
+            f'{name} must be a Dist, such as Dist("Normal", mu=0, sigma=1), not {value!r}.'
+        )

@@ -20,6 +20,8 @@ class HierarchicalBound(Bound):
     """A `Shrinkage` family under the Gamma hyperprior on its tightness."""
 
     family: Shrinkage
+    #: Whether rows beside the shrinkage bear on the lag coefficients.
+    has_dummies: bool = False
     has_closed_form = True
 
     @property
@@ -33,11 +35,6 @@ class HierarchicalBound(Bound):
         law = self._after(design)
         return Posterior(law, law.log_evidence)
 
-    @property
-    def _has_dummies(self) -> bool:
-        """Whether rows beside the shrinkage bear on the lag coefficients."""
-        return self.family.base.dof > self.family.base.n + 2
-
     def declare(self, layout: Layout) -> tuple[Tensor, Tensor]:
         import pymc as pm
         import pytensor.tensor as pt
@@ -46,16 +43,16 @@ class HierarchicalBound(Bound):
         typical = float(after.tightness.mean)
         guide, gamma = after.family.at(typical), pm.Gamma.dist(SHAPE, 1 / SCALE)
         tightness = pm.Truncated("tightness", gamma, *BOUNDS, initval=typical)
-        if self._has_dummies:
+        if self.has_dummies:
             values, residuals, _ = family.spectrum
             scale = _scale(family.base.scale, values, residuals, tightness)
             root = declare_noise(pt.linalg.cholesky(scale), family.base.dof, guide)
         else:
-            root = declare_noise(family.base.scale_root, family.base.dof, guide)
+            root = declare_noise(family.at(typical).scale_root, family.base.dof, guide)
         return declare_weights(*self._moments(tightness), root, guide), root
 
     def _moments(self, tightness: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean of `B` and the Cholesky factor of its row covariance, at a symbolic tightness."""
+        """The mean of `B` and its row covariance's Cholesky factor, at a symbolic tightness."""
         import pytensor.tensor as pt
 
         family = self.family
@@ -90,7 +87,7 @@ class HierarchicalBound(Bound):
             "count": float(prior.centre.size),
             "series": float(n),
         }
-        if self._has_dummies:
+        if self.has_dummies:
             values, residuals, _ = prior.spectrum
             extra |= {"values": values, "residuals": residuals}
             extra |= {"scale": prior.base.scale, "dof": float(prior.base.dof)}

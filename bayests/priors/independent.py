@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayests.data.design import Design
-from bayests.errors import ModelError, require_number
 from bayests.maths.arrays import Array
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
-from bayests.priors.distribution import LOCATION_SCALE, Dist
-from bayests.priors.noise import Noise, build_noise
+from bayests.priors.distribution import LOCATION_SCALE, Dist, check_dist
+from bayests.priors.noise import Noise, build_noise, check_noise
 from bayests.priors.scales import Scales
 from bayests.priors.settings import as_rows, parts
 
@@ -42,17 +41,9 @@ class Independent(Prior):
     eta: float = 2.0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "eta", require_number("eta", self.eta))
-        for name in ("coefs", "intercept", "sigma", "beta"):
-            if not isinstance(value := getattr(self, name), Dist | None):
-                raise ModelError(
-                    f'{name} must be a Dist, such as Dist("Normal", mu=0, sigma=1), not {value!r}.'
-                )
-        if self.sigma is not None and not self.sigma.is_positive:
-            raise ModelError(
-                f"sigma={self.sigma!r} allows negative values. Use a positive family, such as "
-                "HalfNormal, HalfCauchy, Exponential, Gamma or LogNormal."
-            )
+        check_noise(self)
+        for name in ("coefs", "intercept", "beta"):
+            check_dist(name, getattr(self, name))
 
     def bind(self, design: Design) -> Bound:
         scales, k = Scales.of(design), design.k
@@ -129,7 +120,7 @@ class _Bound(Bound):
         numbers |= noise | {"uncentre": -uncentre[:, :k], "unit": uncentre[:, k:], "sd": spread}
         blocks = self._merged()
         for place, block in enumerate(blocks):
-            numbers |= {f"{place}_{name}": value for name, value in block.parameters.items()}
+            numbers |= {f"{name}_of_{place}": value for name, value in block.parameters.items()}
         spans = parts(design)
         numbers["edges"] = np.array([*(spans[block.part].start for block in blocks), k])
         options = tuple((block.family, tuple(block.parameters)) for block in blocks)
@@ -173,7 +164,7 @@ def _build(
     rows = []
     for place, (family, names) in enumerate(blocks):
         span = slice(edges[place], edges[place + 1]) if len(blocks) > 1 else slice(None)
-        parameters = {name: numbers[f"{place}_{name}"] for name in names}
+        parameters = {name: numbers[f"{name}_of_{place}"] for name in names}
         shape = {} if names else {"shape": centre[span].shape}
         variable = getattr(pm, family)(f"rows_{place}", **parameters, **shape)
         values[variable] = charts.unconstrained(

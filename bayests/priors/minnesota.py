@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayests.data.design import Design
-from bayests.errors import ModelError, require_number
+from bayests.errors import ModelError, require_choice, require_number
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import Conjugate, triangle
 from bayests.maths.tightness import Shrinkage
@@ -41,6 +41,11 @@ class Minnesota(Prior):
     sum_of_coefficients, single_unit_root : float, optional
         The looseness of the two dummy priors; 1 is usual, and smaller is stronger. The first pulls
         each series toward a unit root of its own, the second toward a shared one.
+    dummies : "classic" or "scaled"
+        The classic dummies count as rows of data, and the first is as strong as a series is far
+        from zero. Scaled ones add no degrees of freedom, and do not depend on the data's origin: the
+        sum of a series' own coefficients has sd `sum_of_coefficients * scale / variance` around 1,
+        and is free where `own_lag` is 0.
     """
 
     tightness: float | None = None
@@ -50,6 +55,7 @@ class Minnesota(Prior):
     intercept_variance: float | None = None
     sum_of_coefficients: float | None = None
     single_unit_root: float | None = None
+    dummies: str = "classic"
 
     def __post_init__(self) -> None:
         for name in ("tightness", "intercept_variance", "sum_of_coefficients", "single_unit_root"):
@@ -58,6 +64,7 @@ class Minnesota(Prior):
         object.__setattr__(self, "decay", require_number("decay", self.decay, -np.inf))
         if not 0 <= self.decay <= 10:
             raise ModelError(f"decay must be from 0 to 10, not {self.decay:g}.")
+        require_choice("dummies", self.dummies, ("classic", "scaled"))
         store(self, "scale", positive=True)
         if not (isinstance(self.own_lag, str) and self.own_lag == "auto"):
             store(self, "own_lag")
@@ -67,7 +74,8 @@ class Minnesota(Prior):
         if not design.lags:
             return ConjugateBound(family.base)
         if self.tightness is None:
-            return HierarchicalBound(family)
+            has_dummies = bool(self.sum_of_coefficients or self.single_unit_root)
+            return HierarchicalBound(family, has_dummies)
         return ConjugateBound(family.at(self.tightness))
 
     def family(self, design: Design) -> Shrinkage:
@@ -82,13 +90,15 @@ class Minnesota(Prior):
         if self.intercept_variance is not None and design.terms.has_intercept:
             terms[0] = np.eye(1, k + n) / np.sqrt(self.intercept_variance)
         noise = np.hstack([np.zeros((n, k)), np.diag(np.sqrt(psi))])
-        dummies = self._dummies(design)
-        base = Conjugate(triangle(terms, noise, dummies), k, n + 2 + len(dummies))
+        classic = self.dummies == "classic"
+        sizes = None if classic else (own != 0) * scales.sds[k:] ** 2 / np.sqrt(psi)
+        dummies = self._dummies(design, sizes)
+        base = Conjugate(triangle(terms, noise, dummies), k, n + 2 + classic * len(dummies))
         spread = 1 / np.outer(np.array(design.lags, dtype=float) ** self.decay, np.sqrt(psi))
         return Shrinkage(base, np.eye(k - design.fixed, n) * own, spread.ravel())
 
-    def _dummies(self, design: Design) -> Array:
-        """Rows of `[X Y]` in which the series rest at the mean of their first rows."""
+    def _dummies(self, design: Design, sizes: Array | None) -> Array:
+        """Rows of `[X Y]` in which the series rest at their first rows' mean, or at `sizes`."""
         rows = [np.empty((0, design.k + design.n))]
         if not design.lags or (self.sum_of_coefficients is None and self.single_unit_root is None):
             return rows[0]
@@ -96,7 +106,8 @@ class Minnesota(Prior):
         rest = design.bridged.values[end - design.order : end].mean(axis=0)
         copies = len(design.lags) + 1
         if self.sum_of_coefficients is not None:
-            own = np.tile(np.diag(rest), copies) / self.sum_of_coefficients
+            alone = np.diag(rest if sizes is None else sizes)
+            own = np.tile(alone, copies) / self.sum_of_coefficients
             rows.append(np.hstack([np.zeros((design.n, design.fixed)), own]))
         if self.single_unit_root is not None:
             terms = np.zeros(design.fixed)

@@ -5,13 +5,25 @@ from typing import Any
 
 import numpy as np
 
+from bayests.errors import ModelError, require_number
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Layout, Tensor
-from bayests.priors.distribution import Dist
+from bayests.priors.distribution import Dist, check_dist
 from bayests.priors.scales import Scales
 from bayests.priors.settings import fit_shape
+
+
+def check_noise(settings: Any) -> None:
+    """Check the fields `sigma` and `eta` of a prior."""
+    object.__setattr__(settings, "eta", require_number("eta", settings.eta))
+    check_dist("sigma", settings.sigma)
+    if settings.sigma is not None and not settings.sigma.is_positive:
+        raise ModelError(
+            f"sigma={settings.sigma!r} allows negative values. Use a positive family, such as "
+            "HalfNormal, HalfCauchy, Exponential, Gamma or LogNormal."
+        )
 
 
 @dataclass(frozen=True, eq=False)

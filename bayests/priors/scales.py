@@ -8,7 +8,6 @@ import numpy as np
 from bayests.data.design import Design
 from bayests.errors import DataError
 from bayests.maths.arrays import Array
-from bayests.maths.conjugate import triangle
 
 #: The weak prior's sd for the centred intercept, in shock sds.
 INTERCEPT_SD = 10.0
@@ -33,7 +32,8 @@ class Scales:
     def means(self) -> Array:
         """(k + n,) the mean of each column; zeros in a model with no intercept."""
         factor = self.design.factor
-        return factor[0] / factor[0, 0] if self.design.terms.has_intercept else 0 * factor[0]
+        first: Array = factor[0]
+        return first / float(first[0]) if self.design.terms.has_intercept else 0 * first
 
     @cached_property
     def sds(self) -> Array:
@@ -54,16 +54,10 @@ class Scales:
     def _rounding(self) -> Array:
         levels = self.design.levels
         size = np.maximum(np.abs(np.fmax.reduce(levels)), np.abs(np.fmin.reduce(levels)))
-        floor = 1e-11 * np.where(size > 0, size, 1.0)
+        floor = 1e-11 * np.where(size > 1e-100, size, 1.0)
         if len(self.design.rows) > 3:
             return floor
         return np.maximum(floor, np.nan_to_num(np.nanstd(self.design.values, axis=0)))
-
-    def _own_columns(self, series: int) -> Array:
-        """The factor of the fixed columns, one series' own lags, and that series."""
-        design = self.design
-        own = np.arange(design.fixed + series, design.k + design.n, design.n)
-        return design.factor[:, np.concatenate([np.arange(design.fixed), own])]
 
     @cached_property
     def shock_variances(self) -> Array:
@@ -74,13 +68,16 @@ class Scales:
         design, rows = self.design, len(self.design.rows)
         kept = min(design.fixed + len(design.lags), rows // 2)
         kept = max(kept, int(design.terms.has_intercept))
-        squares = [np.sum(triangle(self._own_columns(j))[kept:, -1] ** 2) for j in range(design.n)]
+        own = np.arange(design.fixed, design.k + design.n).reshape(-1, design.n).T
+        columns = np.hstack([np.tile(np.arange(design.fixed), (design.n, 1)), own])
+        factors = np.linalg.qr(design.factor[:, columns].swapaxes(0, 1), mode="r")
+        squares = np.sum(factors[:, kept:, -1] ** 2, axis=1)
         floor = np.maximum(1e-7 * self.sds[design.k :], self._rounding)
-        return np.maximum(np.array(squares) / max(1, rows - kept), floor**2)
+        return np.asarray(np.maximum(squares / max(1, rows - kept), floor**2))
 
     @cached_property
     def persistent(self) -> Array:
-        """(n,) 1 where the first lag predicts a series better than the fixed terms alone, else 0."""
+        """(n,) 1 where a series' first lag predicts it better than the terms alone, else 0."""
         design = self.design
         if not design.lags:
             return np.zeros(design.n)

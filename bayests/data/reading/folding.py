@@ -148,8 +148,11 @@ def _dates_across(header: Cells, below: Cells, request: Request) -> Positions:
             return none
         if matches(header[: dated[0]], NUMERIC).any() or (not dated[0] and len(below) > 1):
             return none
-    elif read_dates(below[:1, dated], request.date_format).found.all():
-        return none
+    else:
+        # A written date under a date makes this a row of data, whose values may pass for years.
+        under = read_dates(below[0, dated], request.date_format).found
+        if under.all() or (under & ~matches(below[0, dated], NUMERIC)).any():
+            return none
     # "Series start" above a table that has its dates down the side is not its header.
     left = np.append(header[: dated[0]], below[-3:, : dated[0]])
     side = read_dates(left[~matches(left, NUMERIC)], request.date_format).found.sum()

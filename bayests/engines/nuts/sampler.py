@@ -17,6 +17,7 @@ from bayests.maths.arrays import Array
 type Stats = dict[str, NDArray[Any]]
 
 _STATS = ("diverging", "depth", "maxdepth_reached", "n_steps", "step_size", "energy", "logp")
+_WIDE = 400
 
 
 def sample(
@@ -30,19 +31,38 @@ def sample(
 ) -> tuple[Draws, Stats, list[str]]:
     """The draws, the sampler's statistics, and any findings of poor convergence.
 
-    Unless the user chose the settings, a run that diverges is repeated once with shorter steps.
+    Unless the user chose the settings, a run that diverges or mixes poorly is repeated once with
+    longer tuning and shorter steps.
     """
-    attempts = [(500, 0.9) if target.rough else (100, 0.8), (1000, 0.98)]
+    first = _first_settings(target)
+    attempts = [first, {"tune": 1000, "target_accept": 0.98}]
     if tune is not None or target_accept is not None:
-        attempts = [(tune or attempts[0][0], target_accept or attempts[0][1])]
-    for steps, accept in attempts:
+        chosen = {"tune": tune, "target_accept": target_accept}
+        attempts = [first | {name: value for name, value in chosen.items() if value is not None}]
+    for settings in attempts:
         seed = int(rng.integers(2**63))
-        settings = {"draws": draws, "chains": chains, "tune": steps, "target_accept": accept}
-        reports, stats = _run(target, seed, progressbar, settings)
-        if not stats["diverging"].any():
+        reports, stats = _run(
+            target, seed, progressbar, settings | {"draws": draws, "chains": chains}
+        )
+        drawn = target.draws(reports)
+        findings = diagnose(drawn, stats)
+        # A short run fails R-hat and ESS by chance, which no setting cures.
+        if not stats["diverging"].any() and (not findings or draws * chains < 4000):
             break
-    drawn = target.draws(reports)
-    return drawn, stats, diagnose(drawn, stats)
+    return drawn, stats, findings
+
+
+def _first_settings(target: Target) -> dict[str, Any]:
+    if target.rough:
+        return {"tune": 500, "target_accept": 0.9}
+    # This integrator is exact for a standard normal, so near one it takes three long steps a draw
+    # in any dimension. The cap keeps a step well short of π, which would only flip signs.
+    settings = {"tune": 100, "exact_normal_trajectory": True, "max_step_size": 1.25}
+    if target.size > _WIDE:
+        # Stopping short of the U-turn mixes the tails faster, and with thousands of parameters
+        # it is the tails' R-hat that fails by chance.
+        settings |= {"max_step_size": 0.85, "target_integration_time": 3.0}
+    return settings
 
 
 @cache
