@@ -21,7 +21,10 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
 
 
-Names, Text, Count, File = list[str] | None, str | None, int | None, Path | None
+Names = list[str] | None
+Text = str | None
+Count = int | None
+File = Path | None
 
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC.toml", help="The data, models and tasks.")]
 Seed = Annotated[Count, typer.Option(metavar="N", min=0, help="Make the results repeatable.")]

@@ -94,7 +94,7 @@ def describe(options: SimpleNamespace) -> None:
             _describe_many(frame, options)
             return
         description = bayests.describe(frame, options.lags)
-    show(description.blocks())
+    show(as_options(part) if isinstance(part, str) else part for part in description.blocks())
     if options.plot:
         write_plot(description.plot, options.plot)
 

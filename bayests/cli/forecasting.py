@@ -147,8 +147,8 @@ def _engine(fit: Fit) -> str:
 def _deliver(result: Forecast, levels: list[float], options: SimpleNamespace) -> None:
     if result.explosive_share > 0:
         say(
-            f"{result.explosive_share:.1%} of the draws are explosive. Far ahead, the median is a "
-            "better guide than the mean."
+            f"{result.explosive_share:.1%} of the draws have a unit or explosive root, so far "
+            "ahead the median is a better guide than the mean."
         )
     # `summary` would load ArviZ, which takes longer than all the rest.
     table = result.quantiles(levels).set_axis([f"q{level:.12g}" for level in levels], axis=1)

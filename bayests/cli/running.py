@@ -19,6 +19,8 @@ _TITLES = {
     "backtest": "Backtest",
     "compare": "Models compared",
     "prior_predictive": "What the prior implies",
+    "calibrate": "Simulation-based calibration",
+    "sensitivity": "Sensitivity",
     "fit": "Fit",
     "compare_exact": "NUTS against the closed form",
     "check": "Checks",
@@ -79,10 +81,14 @@ def _show_all(spec: Spec, results: Results) -> dict[str, Any]:
 def _blocks(spec: Spec, result: Displayed) -> Sequence[Block]:
     """The result as it prints, but a forecast with the spec's own interval."""
     if not isinstance(result, Forecast):
-        return result.blocks()
+        return [_for_files(part) if isinstance(part, str) else part for part in result.blocks()]
     level = f"with {100 * spec.prob:g}% equal"
     words = [str(block).replace("with 90% equal", level) for block in result.blocks()[:-1]]
     return [*words, result.summary(spec.prob)]
+
+
+def _for_files(text: str) -> str:
+    return text.replace("summary() lists all the parameters", "--out DIR writes all the parameters")
 
 
 def _table(spec: Spec, result: Any) -> Any:

@@ -79,12 +79,7 @@ class Spec:
             yield name, result
             if name == "compare":
                 best = result.table.index[0]
-        if "prior_predictive" in self.tasks:
-            keys = self.tasks["prior_predictive"]
-            implied = self.models[best].prior_predictive(
-                self.data, self.exog, seed=self.seed, **keys
-            )
-            yield "prior_predictive", implied
+        yield from self._of_prior(self.models[best], progressbar)
         fit = Fit.of(problems[best], self.sampling, self.seed, progressbar)
         for caution in fit.cautions:
             warn(*caution)
@@ -116,15 +111,38 @@ class Spec:
             yield "forecast", self._forecast(results["compare"])
 
     def _contests(self, progressbar: bool) -> Results:
-        shared: dict[str, Any] = {"exog": self.exog, "exclude": self.exclude}
-        shared |= {"seed": self.seed, "progressbar": progressbar}
+        shared = self._shared(progressbar)
         if len(self.models) > 1:
-            keys = {"draws": self.sampling.draws, "chains": self.sampling.chains}
-            keys |= self.tasks.get("compare", {})
+            keys = self.tasks.get("compare", {})
             yield "compare", bayests.compare(self.models, self.data, **keys, **shared)
         if "backtest" in self.tasks:
-            keys = dict(self.tasks["backtest"])
+            keys = {"method": self.sampling.method, **self.tasks["backtest"]}
             yield "backtest", bayests.backtest(self.models, self.data, **keys, **shared)
+
+    def _of_prior(self, model: Specification, progressbar: bool) -> Results:
+        if (keys := self.tasks.get("prior_predictive")) is not None:
+            implied = model.prior_predictive(self.data, self.exog, seed=self.seed, **keys)
+            yield "prior_predictive", implied
+        if (keys := self.tasks.get("calibrate")) is not None:
+            keys = {**keys, "method": self.sampling.method, "progressbar": progressbar}
+            yield (
+                "calibrate",
+                bayests.calibrate(model, self.data, self.exog, seed=self.seed, **keys),
+            )
+        if (keys := self.tasks.get("sensitivity")) is not None:
+            shared = self._shared(progressbar)
+            yield "sensitivity", bayests.sensitivity(model, self.data, **keys, **shared)
+
+    def _shared(self, progressbar: bool) -> dict[str, Any]:
+        """The arguments of every function that makes its own fits."""
+        return {
+            "exog": self.exog,
+            "exclude": self.exclude,
+            "draws": self.sampling.draws,
+            "chains": self.sampling.chains,
+            "seed": self.seed,
+            "progressbar": progressbar,
+        }
 
     def _forecast(self, source: Any) -> Any:
         keys = {key: value for key, value in self.tasks["forecast"].items() if key != "prob"}

@@ -29,7 +29,6 @@ FLAG = Kind("true or false", (bool,))
 TABLE = Kind("a table", (dict,))
 NAME_LIST = Kind("a list of names", (list,), (str,))
 NAMES = Kind("a name or a list of names", (str, list), (str,))
-NUMBERS = Kind("a list of numbers", (list,), (int, float))
 LABEL = Kind("a date or a row's label", (str, int, float, date))
 FUTURE = Kind("a file's name or a table by series", (str, dict))
 
@@ -84,8 +83,15 @@ SECTIONS: dict[str, dict[str, Kind]] = {
         "given_sd": Kind("a number or a table by series", (int, float, dict)),
     },
     "prior_predictive": {"draws": COUNT},
+    "calibrate": {"simulations": COUNT},
     "compare": {"start": LABEL},
-    "backtest": {"steps": COUNT, "start": LABEL},
+    "backtest": {"steps": COUNT, "start": LABEL, "window": COUNT, "every": COUNT, "prob": NUMBER},
+    "sensitivity": {
+        "setting": TEXT,
+        "values": Kind("a list", (list,)),
+        "steps": COUNT,
+        "start": LABEL,
+    },
     **ANALYSES,
 }
 
@@ -93,7 +99,8 @@ _REQUIRED = {
     "forecast": ["steps"],
     "irf": ["steps"],
     "fevd": ["steps"],
-    "backtest": ["steps", "start"],
+    "backtest": ["steps"],
+    "sensitivity": ["setting", "values"],
 }
 
 

@@ -19,7 +19,7 @@ from bayests.models.problem import Sampling
 from bayests.models.specification import Specification
 from bayests.workflow.serial import model_from_dict
 from bayests.workflow.spec import Spec
-from bayests.workflow.spec_keys import ANALYSES, NUMBER, READING, SECTIONS, check_keys, unknown
+from bayests.workflow.spec_keys import NUMBER, READING, SECTIONS, check_keys, unknown
 
 _LARGEST_SPEC = 10_000_000
 
@@ -149,10 +149,8 @@ def _spans(labels: list[Any]) -> list[Any] | None:
 def _check_many(document: Mapping[str, Any]) -> None:
     """Each of many series gets a plain forecast, so nothing else may be asked for."""
     asked = {*document, *document["data"], *document.get("fit", ()), *document.get("forecast", ())}
-    others = {"models", "start", "end", "exog", "exclude", "given", "given_sd", "chains", "tune"}
-    for key in sorted(
-        asked & {*others, *ANALYSES, "target_accept", "backtest", "prior_predictive"}
-    ):
+    plain = {"seed", "data", "model", "fit", "forecast", "file", "method", "draws", "steps", "prob"}
+    for key in sorted(asked - plain - READING.keys()):
         raise ModelError(f"{key} does not go with id_column, which forecasts many series alone.")
     if "forecast" not in document:
         raise ModelError("id_column needs a [forecast] section with steps.")
