@@ -163,7 +163,8 @@ def _noise(
 def _least_sd(design: Design) -> float:
     """A floor for series that are short enough, or regular enough, to be fitted exactly."""
     levels = design.levels[design.pad :, 0]
-    size = float(np.abs(levels).max()) or 1e-3
+    # The square of the floor must not underflow.
+    size = max(float(np.abs(levels).max()) or 1e-3, 1e-120)
     if len(design.rows) == 1:
         return 0.05 * (1 if design.transform.logged.any() else size)
     typical = float(np.abs(levels[1:] - levels[:-1]).mean())

@@ -14,6 +14,8 @@ _YEAR = 365.25
 _HARMONICS = 12
 #: A moving pattern looks back this many cycles, if they fit into `_REACH` rows.
 _CYCLES, _REACH = 6, 700
+#: The slowest smoother keeps a twentieth of its weight beyond this many lags.
+_MEMORY = 60
 #: Roughly the arithmetic spent on factoring the design, which is rows times lags squared.
 _BUDGET = 2e10
 
@@ -57,4 +59,5 @@ def lay_out(periods: Sequence[float], rows: int) -> Layout:
     cycles = tuple(sorted(cycle for cycle in whole if 2 * cycle <= min(_REACH, most))[:2])
     longest = max(cycles, default=1)
     lags = longest * min(_CYCLES, rows // longest, _REACH // longest) + longest // 2 + 1
-    return Layout(seasonal, cycles, min(most, max(12, lags, sum(cycles) + 1)))
+    lags = max(lags, sum(cycles) + 1, min(rows + 2, _MEMORY))
+    return Layout(seasonal, cycles, min(most, lags))

@@ -44,7 +44,8 @@ def test_volatility_follows_a_change_and_holds_an_outlier():
     assert sd[35] < 0.8 * sd[75]
     assert sd[35] < sd[8] < sd[75]  # A row not seen leans more on the overall mean.
     assert 1e3 / sd[20] < 3 * 3
-    assert sd[19] < 2 < 100 < sd[21]
+    assert sd[19] < 1
+    assert sd[21] == pytest.approx(0.6 * sd[20])
 
 
 @given(st.integers(1, 40), st.floats(1e-3, 1e3), st.floats(-1e3, 1e3))

@@ -71,7 +71,7 @@ def test_weekly_and_yearly_seasons_are_both_found():
     assert np.abs(deciles(y[:1100], 180)[1] - truth[1100:]).mean() < 1.5
 
 
-@pytest.mark.parametrize("value", [0, 5, -2e9])
+@pytest.mark.parametrize("value", [0, 5, -2e9, 3e-239])
 def test_a_constant_is_forecast_as_such(value):
     np.testing.assert_allclose(deciles([value] * 30, model=bt.AutoAR(4)), value, atol=1e-9)
 
