@@ -55,7 +55,7 @@ def _density(ax: Axes, draws: Array, name: str) -> None:
     if np.ptp(draws) == 0:
         ax.axvline(draws[0], color=color)
         return
-    grid, density = array_stats.kde(draws, bw="silverman")[:2]
+    grid, density = array_stats.kde(draws, bw=float(np.ptp(draws)) / 40)[:2]
     ax.fill_between(grid, density / density.max(), color=color, alpha=0.2, linewidth=0)
     ax.plot(grid, density / density.max(), color=color)
 

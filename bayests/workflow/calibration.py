@@ -25,7 +25,7 @@ from bayests.models.display import Block, Displayed
 from bayests.models.problem import Problem, Sampling
 from bayests.models.schema import Schema
 from bayests.models.specification import Specification
-from bayests.models.summaries import flatten, parameter_names
+from bayests.models.summaries import parameter_names
 from bayests.priors import Prior
 from bayests.workflow.contest import progress
 from bayests.workflow.likelihood import pointwise
@@ -145,9 +145,12 @@ def calibrate(
     for _ in progress(range(simulations), "Calibrating", progressbar):
         truth, refused = next(worlds)
         draws, stats, _findings = replace(fitted, design=truth.design).sample(sampling, rng)
-        ranks.append(_ranks(source.schema, truth, draws.thinned(_RANKED), rng))
+        both = _joined(truth, draws.thinned(_RANKED))
+        ranks.append(_ranks(source.schema, both, rng))
         redrawn, divergent = redrawn + refused, divergent + bool(np.any(stats.get("diverging", 0)))
-    return Calibration(model, method, pd.DataFrame(ranks), redrawn, divergent)
+    names = [*parameter_names(source.schema.posterior(both)), "log_likelihood"]
+    table = pd.DataFrame(ranks, columns=names).dropna(axis=1)
+    return Calibration(model, method, table, redrawn, divergent)
 
 
 def _worlds(problem: Problem, count: int, rng: np.random.Generator) -> Iterator[tuple[Draws, int]]:
@@ -189,28 +192,25 @@ def _holding(design: Design, levels: Array) -> Design:
     return replace(design, table=table, transform=Transform.of(kinds, table.names))
 
 
-def _ranks(
-    schema: Schema, truth: Draws, draws: Draws, rng: np.random.Generator
-) -> dict[str, float]:
-    """The true value's place among the draws, for each quantity that varies."""
+def _joined(truth: Draws, draws: Draws) -> Draws:
+    """The true value and then the draws, with the unknowns that both have."""
     shared = [name for name in truth.extras if name in draws.extras]
-    both = Draws(
+    return Draws(
         truth.design,
         np.concatenate([truth.weights, draws.weights]),
         np.concatenate([truth.cov, draws.cov]),
         {name: np.concatenate([truth.extras[name], draws.extras[name]]) for name in shared},
     )
-    named = schema.posterior(both)
-    if "cov" in named:
-        # The diagonal ranks as `sigma` does, and the upper triangle as the lower.
-        named["cov"] = named["cov"] * np.tri(schema.design.n, k=-1)
-    values = np.column_stack([flatten(named)[0], pointwise(both, truth.design.rows).sum(axis=1)])
+
+
+def _ranks(schema: Schema, both: Draws, rng: np.random.Generator) -> Array:
+    """The first draw's place among all, by parameter and then in likelihood; NaN for a constant."""
+    # The diagonal of `cov` ranks as `sigma` does, and its upper triangle as the lower.
+    lower = both.cov * np.tri(schema.design.n, k=-1)
+    named = schema.variables(both.weights, both.cov.diagonal(0, 1, 2), lower) | both.extras
+    fit = pointwise(both, both.design.rows).sum(axis=1)
+    values = np.hstack([each.reshape(len(both), -1) for each in (*named.values(), fit)])
     below, level = (values < values[0]).sum(axis=0), (values == values[0]).sum(axis=0)
     # Spreading a rank over its own cell, and those of any ties, makes it exactly uniform.
     places = (below + level * rng.random(len(below))) / len(both)
-    names = [*parameter_names(named), "log_likelihood"]
-    return {
-        name: place
-        for name, place, own in zip(names, places, level, strict=True)
-        if own < len(both)
-    }
+    return np.asarray(np.where(level < len(both), places, np.nan))

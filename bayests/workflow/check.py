@@ -108,6 +108,10 @@ class Check(Displayed):
             else f"{name.capitalize()}: {each.finding} {each.advice}"
             for name, each in told.items()
         )
+        if self.flagged and self.fit.problem.requested is not self.fit.model:
+            paragraphs[
+                "The advice names settings of AR and VAR. fit.model has those that were chosen."
+            ] = None
         return [self.verdict, table, *paragraphs]
 
 

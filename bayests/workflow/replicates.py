@@ -36,7 +36,7 @@ def whole_paths(prior: Bound, draws: Draws, rng: np.random.Generator) -> Array:
     require_room("Paths", draws)
     pad, first, known = design.pad, design.start + design.pad, design.bridged
     values = np.repeat(np.nan_to_num(known.values)[None], len(draws), axis=0)
-    if getattr(prior, "models_first_rows", False) and order:
+    if prior.models_first_rows and order:
         first -= order
         values[:, first : first + order] = _stationary_rows(draws, rng)
     edges = np.flatnonzero(np.diff(design.active, prepend=False, append=False))

@@ -72,9 +72,9 @@ class Residuals:
     @cached_property
     def correlations(self) -> Array:
         """(lags, n) the autocorrelations of the scores."""
-        full = spaced(self.scores, self.rows)
-        sums = np.array([np.vecdot(full[lag:], full[:-lag], axis=0) for lag in self.lags])
-        return np.asarray(sums / (np.vecdot(full, full, axis=0) + 1e-300))
+        full = spaced(self.scores, self.rows).T
+        sums = np.array([np.vecdot(full[:, lag:], full[:, :-lag]) for lag in self.lags])
+        return np.asarray(sums / (np.vecdot(full, full) + 1e-300))
 
     @cached_property
     def fitted(self) -> Array:
