@@ -27,7 +27,7 @@ from bayests.models.display import Block, Displayed
 from bayests.models.problem import Problem, Sampling
 from bayests.models.specification import Autoregression, Specification
 from bayests.workflow.baselines import BASELINES, NAIVE, baseline, rules
-from bayests.workflow.compare import verdict
+from bayests.workflow.compare import ruled_out, verdict
 from bayests.workflow.contest import (
     Entry,
     Regressors,
@@ -140,11 +140,13 @@ class Backtest(Displayed):
         origins, steps = index.unique("origin"), index.unique("horizon").max()
         seen = "all the past" if self.window is None else f"the last {self.window:,} rows"
         head = (
-            f"{len(origins):,} origins, {show(origins[0])} to {show(origins[-1])}, up to {steps} "
-            f"step{'s' * int(steps > 1)} ahead, each fitted to {seen}.\nrelative_crps is 1 for the "
-            f"naive forecast, and lower is better. Coverage is of {100 * self.prob:g}% intervals."
+            f"Forecasts up to {steps} step{'s' * int(steps > 1)} ahead, each fitted to {seen}.\n"
+            f"Origins: {len(origins):,}, from {show(origins[0])} to {show(origins[-1])}.\n"
+            "relative_crps is 1 for the naive forecast, and lower is better. "
+            f"Coverage is of {100 * self.prob:g}% intervals."
         )
         words = verdict(table["relative_crps"] - table["relative_crps"].iloc[0], table["se"])
+        words = "\n".join([words, *ruled_out(table["log_score"])])
         if len(index.unique("series")) == 1:
             return [head, table, words]
         by_series = self.summary("series")["relative_crps"].unstack("model")[table.index]

@@ -51,7 +51,7 @@ class Comparison(Displayed):
         - `log_evidence`, `probability`: the log marginal likelihood, and the posterior probability
           among the models that have one, from equal prior odds. NaN where there is none.
     pointwise : the log score of each model (a column) at each scored date.
-    fits : each model, fitted to the whole sample, in the order in which they were given.
+    fits : each model's fit, in the order given. Those with an evidence use the same rows.
     notes : what was aligned, left out or approximated.
     """
 
@@ -128,8 +128,8 @@ class Comparison(Displayed):
     def blocks(self) -> Sequence[Block]:
         dates = self.pointwise.index
         head = (
-            f"Ranked by the log score of {len(dates):,} one-step forecasts, {show(dates[0])} to "
-            f"{show(dates[-1])}, each from the rows before it."
+            "Ranked by the log score of one-step forecasts, each from the rows before it.\n"
+            f"Rows scored: {len(dates):,}, from {show(dates[0])} to {show(dates[-1])}."
         )
         shown = self.table.dropna(axis=1, how="all").round({"weight": 3, "probability": 3})
         words = verdict(self.table["difference"], self.table["se"])
@@ -148,6 +148,12 @@ def verdict(difference: "pd.Series[float]", se: "pd.Series[float]") -> str:
         return f"{best!r} scores best, by more than two standard errors."
     names = ", ".join(map(repr, close))
     return f"{best!r} scores best, but not by two standard errors over {names}."
+
+
+def ruled_out(log_scores: "pd.Series[float]") -> list[str]:
+    """A note for each model that gave an outcome no density at all."""
+    names = log_scores.index[np.isneginf(log_scores)]
+    return [f"{name!r} met a value that its transform rules out: it scores -inf." for name in names]
 
 
 def compare(
@@ -191,10 +197,22 @@ def compare(
     problems, notes = _aligned(entries, problems)
     evidence = np.array([_evidence(problem) for problem in problems])
 
-    scores, fits = {}, {}
-    for entry, problem in zip(entries, problems, strict=True):
-        name, walk = entry.name, Walk(entry, sampling, shared)
-        scores[name] = walk.scores(progress(origins, f"Scoring {name}", progressbar))
+    walks = {entry.name: Walk(entry, sampling, shared) for entry in entries}
+    scores = {
+        name: walk.scores(progress(origins, f"Scoring {name}", progressbar))
+        for name, walk in walks.items()
+    }
+    pointwise = pd.DataFrame(scores, table.index[origins[0] :]).dropna()
+    if pointwise.empty:
+        raise DataError(
+            f"From {show(table.index[origins[0]])} on, every row is excluded or touched by "
+            "a gap. Use an earlier start, or backtest, which forecasts across gaps."
+        )
+    if skipped := len(origins) - len(pointwise):
+        notes.append(f"Rows not scored, being excluded or touched by a gap: {skipped}.")
+
+    fits = {}
+    for (name, walk), problem in zip(walks.items(), problems, strict=True):
         with about(f"Model {name!r}"):
             fits[name] = Fit.of(problem, sampling, shared)
         for message, category in fits[name].cautions:
@@ -202,16 +220,8 @@ def compare(
         if walk.findings:
             count = f"{len(walk.findings)} of {walk.refits} fits to the past"
             warn(f"Model {name!r}, in {count}: {walk.findings[0]}", ConvergenceWarning)
-        notes += _notes(problem, walk, bool(np.isneginf(scores[name]).any()))
-
-    pointwise = pd.DataFrame(scores, table.index[origins[0] :]).dropna()
-    if pointwise.empty:
-        raise DataError(
-            f"From {show(table.index[origins[0]])} on, every row is excluded or within a model's "
-            "lags of a gap. Use an earlier start, or backtest, which forecasts across gaps."
-        )
-    if skipped := len(origins) - len(pointwise):
-        notes.append(f"{skipped} rows are not scored: they are excluded, or at or after a gap.")
+        notes += _notes(problem, walk)
+    notes += ruled_out(pointwise.sum())
     return Comparison(_table(pointwise, evidence), pointwise, fits, notes)
 
 
@@ -221,11 +231,11 @@ def _is_tuned(problem: Problem) -> bool:
 
 
 def _aligned(entries: list[Entry], problems: list[Problem]) -> tuple[list[Problem], list[str]]:
-    """The problems, with those that are not tuned cut down to the rows that all of them use."""
+    """The problems, with those that have an evidence cut down to the rows that they all use."""
     used = np.zeros((len(problems), len(entries[0].excluded)), dtype=bool)
     for own, problem in zip(used, problems, strict=True):
         own[problem.design.rows] = True
-    fixed = np.array([not _is_tuned(problem) for problem in problems])
+    fixed = np.array([not np.isnan(_evidence(problem)) for problem in problems])
     shared = used[fixed].all(axis=0)
     # Rows that a gap touches stay in the model, since forecasts read the gaps from them.
     surplus = used & ~shared & fixed[:, None]
@@ -237,9 +247,7 @@ def _aligned(entries: list[Entry], problems: list[Problem]) -> tuple[list[Proble
         entry.whole(rows) if rows.any() else problem
         for entry, problem, rows in zip(entries, problems, surplus, strict=True)
     ]
-    return aligned, [
-        f"The evidence and the fits use the {shared.sum():,} rows that the lags share."
-    ]
+    return aligned, [f"The models with an evidence are fitted to the same {shared.sum():,} rows."]
 
 
 def _evidence(problem: Problem) -> float:
@@ -249,7 +257,7 @@ def _evidence(problem: Problem) -> float:
     return np.nan if evidence is None else evidence
 
 
-def _notes(problem: Problem, walk: Walk, surprised: bool) -> list[str]:
+def _notes(problem: Problem, walk: Walk) -> list[str]:
     name, notes = walk.entry.name, []
     if walk.refits:
         notes.append(
@@ -260,8 +268,6 @@ def _notes(problem: Problem, walk: Walk, surprised: bool) -> list[str]:
         notes.append(f"{name!r} is tuned to the data, so its evidence is not comparable.")
     elif np.isnan(_evidence(problem)):
         notes.append(f"{name!r} has an improper prior, so no evidence.")
-    if surprised:
-        notes.append(f"{name!r} met a value that its transform rules out, so it scores -inf.")
     return notes
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 from scipy.special import logsumexp
 
+from bayests.data.design import Design
 from bayests.engines.draws import Draws
 from bayests.errors import DataError
 from bayests.maths.arrays import Array
@@ -21,6 +22,7 @@ from bayests.maths.tightness import LearnedTightness
 from bayests.models.problem import Problem, Sampling
 from bayests.workflow.contest import Entry, about
 from bayests.workflow.likelihood import pointwise
+from bayests.workflow.predictions import predict
 
 #: Importance weights with a heavier Pareto tail than this are not trusted.
 _WORST_SHAPE = 0.7
@@ -45,7 +47,7 @@ class Walk:
     _log_ratios: Array | None = None
 
     def scores(self, origins: Iterable[int]) -> Array:
-        """The log score at consecutive `origins`; NaN at a row that is excluded or near a gap."""
+        """The log score at consecutive `origins`; NaN at a row that cannot be scored."""
         return np.array([self._score(origin) for origin in origins])
 
     def _score(self, origin: int) -> float:
@@ -56,11 +58,13 @@ class Walk:
             problem = entry.past(origin)
         design = entry.extend((problem if carried is None else carried[0]).design, origin + 1)
         try:
-            if origin not in design.rows[-1:]:
-                return np.nan
+            complete = origin in design.rows[-1:]
         except DataError:
             # An automatic model chose a transform, such as logs, that this value does not have.
             return -np.inf
+        if not complete:
+            bridged = carried is None and problem.has_closed_form and design.n == 1
+            return self._across_gap(problem, design) if bridged else np.nan
         if carried is None and problem.has_closed_form:
             with about(f"Model {entry.name!r}"):
                 exact = _log_predictive(problem.posterior.law, design.weighted(row))
@@ -70,6 +74,16 @@ class Walk:
         density = pointwise(replace(draws, design=design), row)[:, 0]
         self._log_ratios = density + (0 if self._log_ratios is None else self._log_ratios)
         return float(logsumexp(log_weights + density))
+
+    def _across_gap(self, problem: Problem, design: Design) -> float:
+        """The score of the design's last row, with the gaps in its lags drawn.
+
+        Only for one series: in many dimensions an average over draws is too noisy.
+        """
+        origin = len(design.table.values) - 1
+        draws, rng = self._fresh(problem, origin)[0], generator(self.seed, f"gaps {origin}")
+        ahead, actual = design.fixed_at(np.array([origin])), design.table.values[origin:]
+        return float(predict(draws, ahead, actual, np.empty(0), rng).log_density[0, 0])
 
     def _fresh(self, problem: Problem, origin: int) -> tuple[Draws, Array]:
         """New draws, and their equal log weights."""

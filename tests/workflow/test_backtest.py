@@ -14,7 +14,7 @@ FORECAST = ["lower", "median", "upper"]
 @pytest.fixture(scope="module")
 def result():
     models = {"var": bt.VAR(2), "ar": bt.AR(2, transform={"realgdp": "logdiff"})}
-    return bt.backtest(models, MACRO, 3, "2006-01", **QUICK)
+    return bt.backtest(models, MACRO, 3, "2006Q1", **QUICK)
 
 
 def test_each_forecast_is_labelled_with_its_dates_and_outcome(result):
@@ -124,7 +124,7 @@ def test_plots_and_text(result):
     )
     data = result.plot_forecasts("ar", 2, "unemp").axes[0].lines[1]
     np.testing.assert_array_equal(data.get_ydata(), MACRO["unemp"][-14:])
-    assert "15 origins" in repr(result)
+    assert "Origins: 15," in repr(result)
 
 
 def test_a_terminal_gets_a_progress_bar(monkeypatch, capsys):

@@ -128,6 +128,16 @@ def test_gaps_and_exclusions_drop_the_same_rows_for_all_and_keep_the_ragged_edge
     )
 
 
+def test_one_series_is_scored_across_a_gap_by_its_two_step_law():
+    y = SUNSPOTS.copy()
+    y.iloc[-2] = np.nan
+    known = Normal(0.8, 1e-9, 20, intercept_mean=10, intercept_sd=1e-9)
+    found = bt.compare({"m": bt.AR(1, known)}, y, start=88, seed=1).pointwise
+    law = stats.norm(18 + 0.64 * y.iloc[-3], 20 * np.sqrt(1.64))
+    assert list(found.index) == [y.index[-1]]
+    assert found.iloc[0, 0] == pytest.approx(law.logpdf(y.iloc[-1]), abs=0.04)
+
+
 def test_a_regressor_can_go_to_one_model():
     rng = np.random.default_rng(0)
     x = pd.DataFrame({"x": rng.normal(size=62)})

@@ -3,7 +3,7 @@ import pytest
 from scipy import integrate, stats
 
 import bayests as bt
-from bayests.data.transforms import KINDS
+from bayests.data.transforms import WORDS
 from bayests.engines.draws import Draws
 from bayests.workflow.baselines import baseline, rules
 from bayests.workflow.predictions import predict
@@ -45,7 +45,7 @@ def test_student_t_densities_hold_at_outliers(value):
     assert np.all(np.abs(shock.cdf(found.quantiles[0, 0] - 1) - LEVELS) < 4 * error)
 
 
-@pytest.mark.parametrize("transform", KINDS)
+@pytest.mark.parametrize("transform", [None, *WORDS])
 def test_the_first_step_has_the_closed_forms_density(transform):
     model, y = bt.AR(2, transform=transform), MACRO["unemp"][:50]
     exact = bt.compare({"m": model}, y, start=49).pointwise.iloc[0, 0]
