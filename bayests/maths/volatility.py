@@ -2,9 +2,9 @@
 
     e[t] ~ N(0, level[t] * outlier[t] * cov)
 
-`log level` is a stationary AR(1). `outlier` is an independent inverse Gamma, which makes `e[t]`
-Student-t given the level. On a grid of levels this is a hidden Markov model, so one pass each way
-replaces simulation.
+`log level` is a stationary AR(1). `outlier` is independent from row to row, and makes `e[t]`
+Student-t given the level, or on rare rows Cauchy. On a grid of levels this is a hidden Markov
+model, so one pass each way replaces simulation.
 """
 
 from functools import cache
@@ -21,6 +21,9 @@ _LEVELS = np.linspace(-6, 6, 49)
 #: the degrees of freedom of the outliers. They include a constant level and no outliers.
 _CHAINS = np.array([(0.9, 0.02), (0.9, 0.5), (0.9, 1.0), (0.97, 0.7), (0.97, 1.5)])
 _DOFS = np.array([4.0, 8.0, 20.0, 200.0])
+#: The share of rows that are wild: Cauchy, at this multiple of the usual scale. Without them, one
+#: typing error would call for heavy tails at every row.
+_WILD, _WILD_SCALE = 0.01, 3.0
 #: One future level serves every horizon, so it must not follow a burst that will soon be over. It
 #: is the median of the past levels, with weights that halve every so many rows.
 _HALF_LIFE = 20
@@ -57,7 +60,7 @@ def common_volatility(distances: Array, n: int) -> Array:
     law = smooth(*_chains(), _likelihoods(sizes, n, blocks[seen], blocks[-1] + 1))
     by_level, by_dof = law.sum(axis=1), law[0].sum(axis=1)
     variance = 1 / (by_level @ np.exp(-_LEVELS))[blocks]
-    variance[seen] /= (_DOFS + n) / (_DOFS + (sizes / variance[seen])[:, None]) @ by_dof
+    variance[seen] /= _densities(sizes, variance[seen], n)[1] @ by_dof
     recency = 0.5 ** ((seen[-1] - seen) / _HALF_LIFE)
     past = (by_level @ _LEVELS)[blocks[seen]]
     future = np.quantile(past, 0.5, weights=recency, method="inverted_cdf")
@@ -103,13 +106,23 @@ def _chains() -> tuple[Array, Array]:
     return first + 1e-7, moves + 1e-7
 
 
+def _densities(sizes: Array, levels: Array, n: int) -> tuple[Array, Array]:
+    """The log density and the expected `1 / outlier` of shocks, each (..., dofs)."""
+    ratios = (sizes / levels)[..., None]
+    logs, precisions = [], []
+    for share, dof, spread in ((1 - _WILD, _DOFS, _DOFS), (_WILD, 1.0, _WILD_SCALE**2)):
+        constant = np.log(share) - n / 2 * np.log(spread) - betaln(dof / 2, n / 2)
+        logs.append(constant - (dof + n) / 2 * np.log1p(ratios / spread))
+        precisions.append((dof + n) / (spread + ratios))
+    total = np.logaddexp(*logs)
+    precision = sum(np.exp(log - total) * each for log, each in zip(logs, precisions, strict=True))
+    return total - n / 2 * np.log(levels)[..., None], np.asarray(precision)
+
+
 def _likelihoods(sizes: Array, n: int, blocks: Indices, count: int) -> Array:
-    """(count, dofs, levels) the Student-t likelihood of each block, up to a factor of its own."""
-    dof, logs = _DOFS[:, None], np.zeros((count, len(_DOFS), len(_LEVELS)))
-    spread = dof * np.exp(_LEVELS)
-    constant = n / 2 * np.log(spread) + betaln(dof / 2, n / 2)
+    """(count, dofs, levels) the likelihood of each block, up to a factor of its own."""
+    logs = np.zeros((count, len(_DOFS), len(_LEVELS)))
     for start in range(0, len(sizes), 5000):
         part = slice(start, start + 5000)
-        each = (dof + n) / 2 * np.log1p(sizes[part, None, None] / spread) + constant
-        np.subtract.at(logs, blocks[part], each)
+        np.add.at(logs, blocks[part], _densities(sizes[part, None], np.exp(_LEVELS), n)[0].mT)
     return np.exp(np.maximum(logs - logs.max(axis=(1, 2), keepdims=True), -200))

@@ -26,11 +26,13 @@ _ORDERS = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 #: Distant lags are shrunk so hard that the evidence barely charges for them, so the prior does:
 #: its log falls by this much with each lag.
 _LAG_COST = 1.0
-_DECAYS = (0.5, 1.0, 2.0)
+_DECAYS = (0.0, 0.5, 1.0, 2.0)
 #: The most lag coefficients in an equation, unless the user sets the order.
 _WIDTH = 400
 #: A volatility that stays within this factor of a future shock's is taken as constant.
 _STEADY = 1.25
+#: The volatility has converged when no row's log moves by more than this.
+_SETTLED = 0.1
 
 
 def _looseness_prior(grid: Array) -> dict[float | None, float]:
@@ -163,16 +165,17 @@ class _Search:
         self.law = self._law(self.design, self.settings)
 
     def run(self, transform: TransformSpec) -> VAR:
-        """Two sweeps, of which the second tries only the neighbours of each setting."""
-        for reach in (len(_ORDERS) + 2, 1):
-            for _ in range(2):
-                self.design = replace(self.design, volatility=self._volatility())
-                self.law = self._law(self.design, self.settings)
+        """Sweep until nothing moves. After the first sweep, only neighbouring options are tried."""
+        for reach in (len(_ORDERS) + 2, 1, 1, 1):
+            self._reweigh()
+            before = self.settings
             for name, options in self.options.items():
                 at = options.index(getattr(self.settings, name))
                 for option in options[max(0, at - reach) : at] + options[at + 1 : at + 1 + reach]:
                     self._try(self.settings._replace(**{name: option}))
-        volatility, best = self._volatility(), self.settings
+            if self.settings == before:
+                break
+        volatility, best = self.design.scale_at(np.arange(len(self.design.active))), self.settings
         steady = np.abs(np.log(volatility)).max() < np.log(_STEADY)
         return VAR(
             best.lags,
@@ -181,6 +184,15 @@ class _Search:
             transform=transform,
             volatility=None if steady else volatility,
         )
+
+    def _reweigh(self) -> None:
+        """Iterate the volatility. One outlier hides those after it until it is weighed down."""
+        for _ in range(10):
+            before, after = self.design.volatility, self._volatility()
+            if before is not None and np.abs(np.log(after / before)).max() < _SETTLED:
+                return
+            self.design = replace(self.design, volatility=after)
+            self.law = self._law(self.design, self.settings)
 
     def _try(self, settings: _Settings) -> None:
         """Move to `settings` if they are more probable."""
