@@ -4,6 +4,7 @@ Results go to standard output and all else to standard error. The status is 0 fo
 input, 1 for a failure of the system, and 130 for an interrupt.
 """
 
+import gc
 import signal
 import sys
 import warnings
@@ -22,7 +23,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A name that the terminal cannot show is no reason to lose the results.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(execute(sys.argv[1:]))
+    # Searching the libraries' objects for cycles, as they load and again at exit, would take a
+    # fifth of a short command's time.
+    gc.set_threshold(50_000)
+    status = execute(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)
 
 
 def execute(arguments: Sequence[str]) -> int:

@@ -76,7 +76,7 @@ def forecast(
     prior: Annotated[Text, _option("NAME", "Such as flat or 'minnesota(tightness=0.2)'.")] = None,
     trend: Annotated[Text, _option("KIND", "n (nothing), c (intercept) or ct (and trend).")] = None,
     seasonal: Annotated[Text, _option("PERIOD", "The rows in a season, auto or none.")] = None,
-    transform: Annotated[Text, _option("KIND", "log, diff, logdiff or none.")] = None,
+    transform: Annotated[Text, _option("KIND", "log, sqrt, diff, logdiff or none.")] = None,
     method: Annotated[Text, _option("NAME", "auto, exact or nuts.")] = None,
     draws: Annotated[Count, _option("N", "The draws in each of four chains.")] = None,
     separately: Annotated[bool, typer.Option("--separately", help="Model each alone.")] = False,

@@ -28,6 +28,7 @@ _SETTING = re.compile(
 #: Advice for Python, and the same advice for the command line.
 _ADVICE = {
     "data.reset_index(drop=True)": "--date-column none",
+    'transform="diff" or "logdiff"': "--transform diff or logdiff",
     "with forecast_many": "with --separately",
     "use forecast_many": "use --id-column",
     "set columns or id_column": "set --columns or --id-column",

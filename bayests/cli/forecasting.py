@@ -2,7 +2,7 @@
 
 import sys
 import tomllib
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -96,9 +96,10 @@ def _model(options: SimpleNamespace, frame: pd.DataFrame | None) -> Specificatio
             settings[name] = numbers if len(numbers) > 1 else numbers[0]
     given = {name: value for name, value in settings.items() if value is not None}
     kind = "AR" if frame is None or frame.shape[1] == 1 else "VAR"
-    # The automatic models set their own prior, trend and differences.
+    # The automatic models set their own prior, trend and differences, and need no sampler.
+    automatic = {field.name for field in fields(getattr(bayests, f"Auto{kind}"))} - {"lags"}
     differenced = options.transform in ("diff", "logdiff")
-    by_hand = given.keys() & {"lags", "prior", "trend"} or differenced or options.method == "nuts"
+    by_hand = given.keys() - automatic or differenced or options.method == "nuts"
     model: Specification = model_from_dict({"kind": kind if by_hand else f"Auto{kind}", **given})
     if not isinstance(model, Autoregression) or "lags" in given:
         return model
@@ -145,11 +146,7 @@ def _engine(fit: Fit) -> str:
 
 
 def _deliver(result: Forecast, levels: list[float], options: SimpleNamespace) -> None:
-    if result.explosive_share > 0:
-        say(
-            f"{result.explosive_share:.1%} of the draws have a unit or explosive root, so far "
-            "ahead the median is a better guide than the mean."
-        )
+    say(*result.notes)
     # `summary` would load ArviZ, which takes longer than all the rest.
     table = result.quantiles(levels).set_axis([f"q{level:.12g}" for level in levels], axis=1)
     with np.errstate(over="ignore", invalid="ignore"):

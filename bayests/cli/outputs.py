@@ -25,7 +25,7 @@ class Outputs:
     """The paths that one command reads and writes."""
 
     def __init__(self, inputs: Iterable[Path]) -> None:
-        self._taken = dict.fromkeys(inputs, "the input")
+        self._taken = {_expanded(path): "the input" for path in inputs}
 
     def claim(self, option: str, path: Path | None, suffixes: Collection[str] = ()) -> None:
         """Refuse a path that cannot be written, or that is an input or another output."""
@@ -33,6 +33,14 @@ class Outputs:
             return
         if suffixes and path.suffix.lower() not in suffixes:
             raise ModelError(f"{option} {path} must end in {' or '.join(suffixes)}.")
+        path = _expanded(path)
+        try:
+            self._check(option, path)
+        except OSError as error:
+            raise ModelError(f"{option} {path}: {error.strerror}. Choose another name.") from None
+        self._taken[path] = f"the file of {option}"
+
+    def _check(self, option: str, path: Path) -> None:
         for other, role in self._taken.items():
             same = path.exists() and other.exists() and path.samefile(other)
             if same or os.path.realpath(path) == os.path.realpath(other):
@@ -45,14 +53,18 @@ class Outputs:
             raise ModelError(f"{option} cannot write into {folder}. Choose a writable folder.")
         if path.exists() and not os.access(path, os.W_OK):
             raise ModelError(f"{option} {path} is read-only. Choose another name.")
-        self._taken[path] = f"the file of {option}"
+
+
+def _expanded(path: Path) -> Path:
+    """The path as the library will take it. A shell leaves the tilde of `--out=~/f.csv` alone."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (pathlib raises on an unknown user)
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Make the folder for `path`, and say whether the file was written."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        _expanded(path).parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from None

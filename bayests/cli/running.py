@@ -9,7 +9,7 @@ from typing import Any
 from bayests.cli import panels
 from bayests.cli.outputs import Outputs, write_plot, write_table, writing
 from bayests.cli.terminal import say, show
-from bayests.errors import ModelError
+from bayests.errors import DataError, ModelError
 from bayests.models.display import Block, Displayed
 from bayests.models.forecast import Forecast
 from bayests.workflow.spec import Results, Spec
@@ -79,16 +79,11 @@ def _show_all(spec: Spec, results: Results) -> dict[str, Any]:
 
 
 def _blocks(spec: Spec, result: Displayed) -> Sequence[Block]:
-    """The result as it prints, but a forecast with the spec's own interval."""
-    if not isinstance(result, Forecast):
-        return [_for_files(part) if isinstance(part, str) else part for part in result.blocks()]
-    level = f"with {100 * spec.prob:g}% equal"
-    words = [str(block).replace("with 90% equal", level) for block in result.blocks()[:-1]]
-    return [*words, result.summary(spec.prob)]
-
-
-def _for_files(text: str) -> str:
-    return text.replace("summary() lists all the parameters", "--out DIR writes all the parameters")
+    """The result as it prints in Python, but for the spec's interval and the way to see more."""
+    if isinstance(result, Forecast):
+        return result.blocks(spec.prob)
+    advice = ("summary() lists all", "--out DIR writes all")
+    return [part.replace(*advice) if isinstance(part, str) else part for part in result.blocks()]
 
 
 def _table(spec: Spec, result: Any) -> Any:
@@ -104,4 +99,7 @@ def _write_all(spec: Spec, results: dict[str, Any], out: Path | None) -> None:
     for name, result in results.items():
         write_table(result if spec.many else _table(spec, result), out / f"{name}.csv")
         if hasattr(result, "plot") and not spec.many:
-            write_plot(result.plot, out / f"{name}.png")
+            try:
+                write_plot(result.plot, out / f"{name}.png")
+            except (DataError, ModelError) as error:
+                say(f"No {name}.png: {error}")

@@ -1,5 +1,6 @@
 """Text for a terminal or a pipe. It is never read as markup, and a pipe gets it uncut."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -27,7 +28,11 @@ def show(blocks: Iterable["Block"], title: str | None = None) -> None:
     if not sys.stdout.isatty():
         parts = [f"{title}\n{'=' * len(title)}"] if title else []
         parts += [as_text(block, max_rows=None) for block in blocks]
-        print(_harmless("\n\n".join(parts)), end="\n\n" if title else "\n", flush=True)
+        try:
+            print(_harmless("\n\n".join(parts)), end="\n\n" if title else "\n", flush=True)
+        except BrokenPipeError:
+            # A reader such as `head` has seen enough, but the files are still wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return
 
     from rich.console import Console

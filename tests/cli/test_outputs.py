@@ -37,6 +37,21 @@ def test_the_input_is_safe_under_another_name(refused, link):
     assert "would overwrite the input" in refused("forecast nile.csv --out alias.csv")
 
 
+def test_the_input_is_safe_behind_a_tilde(refused, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert "would overwrite the input" in refused("forecast nile.csv --out=~/nile.csv")
+
+
+def test_a_closed_pipe_does_not_stop_the_files(cli, monkeypatch):
+    Path("s.toml").write_text('data.dataset = "nile"\nmodel.kind = "AR"\n[impute]')
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        assert "No impute.png: The data has no gaps" in cli("run s.toml --out .").err
+    assert len(pd.read_csv("fit.csv")) == 4
+
+
 def test_formulas_are_quoted_in_headers_and_cells_but_numbers_are_not(tmp_path):
     write_table(pd.DataFrame({"@a": [-1.5]}, pd.Index(["+b"], name="=c")), tmp_path / "f.csv")
     assert (tmp_path / "f.csv").read_text().split() == ["'=c,'@a", "'+b,-1.5"]
