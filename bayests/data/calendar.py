@@ -162,6 +162,8 @@ def _check_span(index: pd.Index, positions: Indices) -> None:
 
 
 def _irregular(index: pd.Index) -> DataError:
+    if len(index) == 1:
+        return DataError(f"One date, {show(index[0])}, shows no frequency. Pass more rows.")
     steps = pd.Series(index[1:] - index[:-1])
     at = int(np.argmax(steps != steps.mode().iloc[0]))
     return DataError(

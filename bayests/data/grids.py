@@ -77,8 +77,8 @@ def _fractional(values: Any) -> Grid | None:
 
 
 def _dates(index: pd.DatetimeIndex) -> Grid | None:
-    if len(index) == 1:
-        return _by_offset(index, index.freq or "D")
+    if len(index) == 1 or isinstance(index.freq, pd.offsets.BusinessHour):
+        return _by_offset(index, index.freq)
     wall = index.tz_localize(None)
     first_step = wall[1] - wall[0]
     monthly = first_step >= 25 * _DAY

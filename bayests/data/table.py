@@ -117,7 +117,11 @@ def _labelled(data: Any, what: str, stem: str) -> pd.DataFrame:
             return data.set_index(data.columns[dated.index(True)])
         return data
     try:
-        array = data.astype(float).filled(np.nan) if np.ma.isMaskedArray(data) else np.asarray(data)
+        array = (
+            np.ma.filled(data.astype(float), np.nan)
+            if np.ma.isMaskedArray(data)
+            else np.asarray(data)
+        )
     except ValueError as error:
         raise DataError(f"{what} has rows of unequal length. Pass a rectangular table.") from error
     if array.ndim not in (1, 2):

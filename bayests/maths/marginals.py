@@ -83,7 +83,8 @@ class StudentT(Marginal):
 
     @property
     def sd(self) -> Array:
-        return self.scale * float((1 - 2 / self.dof) ** -0.5 if self.dof > 2 else np.inf)
+        inflation: float = (1 - 2 / self.dof) ** -0.5 if self.dof > 2 else np.inf
+        return self.scale * inflation
 
     def cdf(self, x: Array) -> Array:
         return np.asarray(special.stdtr(self.dof, (x - self.loc) / self.scale))
@@ -91,7 +92,7 @@ class StudentT(Marginal):
     def pdf(self, x: Array) -> Array:
         squares, dof = ((x - self.loc) / self.scale) ** 2, self.dof
         if dof == np.inf:
-            return np.exp(-squares / 2) / (self.scale * (2 * np.pi) ** 0.5)
+            return np.asarray(np.exp(-squares / 2) / (self.scale * np.sqrt(2 * np.pi)))
         kernel: Array = np.exp(-(dof + 1) / 2 * np.log1p(squares / dof))
         return kernel / (self.scale * float(np.sqrt(dof) * special.beta(0.5, dof / 2)))
 

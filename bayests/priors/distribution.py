@@ -1,5 +1,6 @@
 """A PyMC distribution written as plain data."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -81,6 +82,15 @@ class Dist:
                 f"{self.family!r} is not a continuous PyMC family. "
                 f"Choose one of {', '.join(sorted(families))}."
             )
+        # PyMC's constructors swallow keywords that they do not know.
+        signature = inspect.signature(getattr(pm, self.family).dist).parameters.values()
+        known = [
+            each.name
+            for each in signature
+            if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+        ]
+        if not set(self.parameters) <= set(known):
+            raise ModelError(f"{self!r} has wrong parameters for PyMC: it takes {known}.")
         try:
             pm.logp(self._variable(), 0.5).eval(mode="FAST_COMPILE")
         except (TypeError, ValueError, AssertionError) as error:

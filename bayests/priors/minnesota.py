@@ -43,9 +43,9 @@ class Minnesota(Prior):
         each series toward a unit root of its own, the second toward a shared one.
     dummies : "classic" or "scaled"
         The classic dummies count as rows of data, and the first is as strong as a series is far
-        from zero. Scaled ones add no degrees of freedom, and do not depend on the data's origin: the
-        sum of a series' own coefficients has sd `sum_of_coefficients * scale / variance` around 1,
-        and is free where `own_lag` is 0.
+        from zero. Scaled ones add no degrees of freedom, and do not depend on the data's origin:
+        a series' own coefficients sum to 1 with sd `sum_of_coefficients * scale / variance`, and
+        the sum is free where `own_lag` is 0.
     """
 
     tightness: float | None = None

@@ -33,8 +33,9 @@ _LIBRARIES = ("bayests", "pymc", "pytensor", "numba", "llvmlite", "numpy", "scip
 # nutpie's two callbacks. `data` points to each input's address and lengths, as `pack` lays them.
 _SOURCE = """\
 def logp(size, position, gradient, density, data):
+    inputs = (carray(position, size),) + {inputs}
     try:
-        value, slope = function(carray(position, size), {inputs})
+        value, slope = function(*inputs)
         total = density[0] = value.item()
         for i in range(size):
             gradient[i] = slope[i]
@@ -45,7 +46,8 @@ def logp(size, position, gradient, density, data):
 
 
 def expand(size, length, position, out, data):
-    (report,) = reporter(carray(position, size), {inputs})
+    inputs = (carray(position, size),) + {inputs}
+    (report,) = reporter(*inputs)
     for i in range(length):
         out[i] = report[i]
     return 0
@@ -117,6 +119,7 @@ def _key(target: Target) -> str:
     paths |= {
         Path(__file__).with_name(f"{name}.py") for name in ("compiler", "target", "likelihood")
     }
+    paths.add(Path(__file__).parents[2] / "priors" / "kernel.py")
     digest = hashlib.sha256(repr((_versions(), target.structure)).encode())
     for path in sorted(paths):
         digest.update(path.read_bytes())
@@ -145,7 +148,8 @@ def _load(target: Target, folder: Path, announce: bool) -> Callbacks:
         lengths = "".join(f"data[{slot + 1 + axis}], " for axis in range(len(shape)))
         inputs.append(f"carray(pointer(data[{slot}]), ({lengths}), np.{dtype})")
         slot += 1 + len(shape)
-    source = _SOURCE.format(inputs=", ".join(inputs))
+    # A sum of tuples, because numba cannot compile a call with more than 30 arguments.
+    source = _SOURCE.format(inputs=" + ".join(f"({each},)" for each in inputs))
     # numba files its cache beside a function's source, so the source needs a place on disk.
     path = folder / "callbacks.py"
     if not path.exists():

@@ -41,7 +41,7 @@ def likelihood_numbers(design: Design, student_t: bool, gaps: bool) -> dict[str,
 
 
 def declare_nu() -> Tensor:
-    """Declare the degrees of freedom of Student-t shocks, less the 2 that keep a finite variance."""
+    """Declare Student-t's degrees of freedom, less the 2 that keep the variance finite."""
     import pymc as pm
 
     return pm.Gamma("nu_minus_2", *NU_PRIOR)

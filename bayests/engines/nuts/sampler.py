@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 from bayests.engines.convergence import diagnose
 from bayests.engines.draws import Draws
 from bayests.engines.nuts import compiler
+from bayests.engines.nuts.laplace import recentred
 from bayests.engines.nuts.target import Target
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array
@@ -34,6 +35,8 @@ def sample(
     Unless the user chose the settings, a run that diverges or mixes poorly is repeated once with
     longer tuning and shorter steps.
     """
+    compiler.callbacks(target, announce=progressbar)
+    target = recentred(target)
     first = _first_settings(target)
     attempts = [first, {"tune": 1000, "target_accept": 0.98}]
     if tune is not None or target_accept is not None:
@@ -81,7 +84,7 @@ def _run(
     import nutpie
     from nutpie.compile_pymc import CompiledPyMCModel
 
-    compiled = compiler.callbacks(target, announce=progressbar)
+    compiled = compiler.callbacks(target)
     model = CompiledPyMCModel(
         dims={},
         compiled_logp_func=compiled.logp,

@@ -1,0 +1,41 @@
+"""Refit a chart's linear part to the mode and curvature of the compiled density."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayests.engines.nuts.compiler import evaluate
+from bayests.engines.nuts.target import Target
+from bayests.maths.arrays import Array
+
+_STEP = 1e-3
+#: The least curvature that is believed: no direction is stretched more than tenfold.
+_FLATTEST = 0.01
+
+
+def recentred(target: Target) -> Target:
+    """The same posterior, with a Laplace approximation of the prior's coordinates made standard.
+
+    It serves the forms that begin with `z = numbers["shift"] + numbers["mix"] @ z`.
+    """
+    if "mix" not in target.numbers:
+        return target
+    from scipy.optimize import minimize
+
+    size, mix = target.form.size, target.numbers["mix"]
+    others = np.zeros(target.size - size)
+
+    def loss(z: Array) -> tuple[float, Array]:
+        density, gradient, _ = evaluate(target, np.concatenate([z, others]))
+        return -density if np.isfinite(density) else np.inf, -gradient[:size]
+
+    options = {"gtol": 0.02, "maxcor": 30, "maxiter": 500}
+    mode = minimize(loss, np.zeros(size), jac=True, method="L-BFGS-B", options=options).x
+    slope = loss(mode)[1]
+    curvature = np.array([loss(mode + step)[1] - slope for step in _STEP * np.eye(size)]) / _STEP
+    if not np.isfinite(curvature).all():
+        return target
+    values, axes = np.linalg.eigh((curvature + curvature.T) / 2)
+    root = axes / np.sqrt(np.maximum(np.abs(values), _FLATTEST)) @ axes.T
+    moved = {"shift": target.numbers["shift"] + mix @ mode, "mix": mix @ root}
+    return replace(target, numbers=target.numbers | moved)

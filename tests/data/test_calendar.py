@@ -1,0 +1,110 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bayests as bt
+from bayests.data.table import as_table, select_rows
+
+INDEXES = {
+    "integer": pd.RangeIndex(43),
+    "every fifth year": pd.Index(np.arange(1800, 2015, 5)),
+    "quarterly periods": pd.period_range("2000Q2", periods=43, freq="Q"),
+    "daily periods": pd.period_range("2000-01-01", periods=43, freq="D"),
+    "durations": pd.timedelta_range(0, periods=43, freq="10s"),
+    "mid-month": pd.date_range("2000-01", periods=43, freq="MS") + pd.Timedelta(days=14),
+    "hours across a clock change": pd.date_range(
+        "2021-03-26 09:00", periods=43, freq="h", tz="Europe/Berlin"
+    ),
+    "days across a clock change": pd.date_range(
+        "2021-02-15", periods=43, freq="D", tz="Europe/Berlin"
+    ),
+    **{
+        freq: pd.date_range("2001-01-01", periods=43, freq=freq)
+        for freq in ("MS", "ME", "BME", "QS-MAR", "QE", "YS", "YE", "2D", "W", "28D", "B", "15min")
+    },
+}
+
+
+def series(index):
+    return pd.Series(np.random.default_rng(0).normal(size=len(index)), pd.Index(list(index)))
+
+
+@pytest.mark.parametrize("kind", INDEXES)
+def test_forecasts_have_the_next_labels(kind):
+    index = INDEXES[kind]
+    forecast = bt.AR(1).fit(series(index[:40]), draws=5).forecast(3)
+    assert list(forecast.summary().index) == list(index[40:])
+
+
+@pytest.mark.parametrize("kind", sorted(INDEXES.keys() - {"B"}))
+def test_an_absent_row_is_a_gap(kind):
+    index = INDEXES[kind]
+    table = as_table(series(index[:40].delete(17)))
+    assert list(table.index) == list(index[:40])
+    assert np.flatnonzero(np.isnan(table.values)).tolist() == [17]
+    assert list(table.calendar.future(3)) == list(index[40:])
+
+
+@given(order=st.permutations(range(43)))
+def test_the_order_of_rows_does_not_matter(order):
+    clean = series(INDEXES["MS"])
+    shuffled = as_table(clean.iloc[order]).to_frame()
+    pd.testing.assert_frame_equal(shuffled, as_table(clean).to_frame())
+
+
+@pytest.mark.parametrize("holidays", ["absent", "blank", "blank with weekends"])
+def test_trading_days_are_consecutive(holidays):
+    days = pd.bdate_range("2024-01-02", "2024-03-28")
+    traded = series(days.delete([9, 34, 35]))
+    full = {"absent": traded.index, "blank": days}.get(holidays, pd.date_range(days[0], days[-1]))
+    table = as_table(traded.reindex(full))
+    np.testing.assert_array_equal(table.values[:, 0], traded)
+    assert list(table.calendar.future(3)) == list(pd.bdate_range("2024-03-29", periods=3))
+    np.testing.assert_array_equal(table.calendar.phase(np.arange(60), 5), traded.index.day_of_week)
+    assert table.head(9).calendar.future(1)[0] == days[9]
+
+
+def test_a_month_without_trading_is_a_gap():
+    days = pd.bdate_range("2024-01-02", periods=100)
+    assert np.isnan(as_table(series(days.delete(range(30, 50)))).values).sum() == 20
+
+
+def test_a_repeated_date_is_named():
+    with pytest.raises(bt.DataError, match=r"2001-03-01.*many series"):
+        as_table(series(INDEXES["MS"].insert(3, pd.Timestamp("2001-03-01"))))
+
+
+@pytest.mark.parametrize("longest", [4, 10, 60])
+def test_irregular_dates_are_refused(longest):
+    days = np.cumsum(np.random.default_rng(1).integers(1, longest, 80))
+    with pytest.raises(bt.DataError, match="not regularly spaced"):
+        as_table(series(pd.Timestamp("2020") + pd.to_timedelta(days, "D")))
+
+
+def test_a_mistyped_year_is_refused():
+    with pytest.raises(bt.DataError, match="jumps from 2001-03-02 to 2201-01-01"):
+        as_table(series([*pd.date_range("2001", periods=61), pd.Timestamp("2201")]))
+
+
+@pytest.mark.parametrize("periods", [False, True])
+@pytest.mark.parametrize(
+    ("labels", "rows"),
+    [
+        ("2001", [4, 5, 6, 7]),
+        (2001, [4, 5, 6, 7]),
+        ("2001Q2", [5]),
+        (slice("2000Q4", "2001Q1"), [3, 4]),
+        ([pd.Timestamp("2000-04-01"), pd.Period("2002Q1")], [1, 8]),
+    ],
+)
+def test_selecting_rows(labels, rows, periods):
+    index = pd.date_range("2000", periods=12, freq="QS")
+    chosen = select_rows(index.to_period() if periods else index, labels, "exclude")
+    assert np.flatnonzero(chosen).tolist() == rows
+
+
+def test_selecting_no_row_is_an_error():
+    with pytest.raises(bt.DataError, match="'1990', which matches no row"):
+        select_rows(INDEXES["MS"], "1990", "exclude")

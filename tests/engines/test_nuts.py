@@ -1,0 +1,129 @@
+import os
+import subprocess
+import sys
+
+import arviz as az
+import numpy as np
+import pandas as pd
+import pymc as pm
+import pytensor
+import pytest
+from scipy import stats
+
+import bayests as bt
+from bayests.engines.nuts import Target, compiler
+from bayests.priors import Flat, Independent, Minnesota
+from tests.simulation import ar, var
+
+pytestmark = pytest.mark.filterwarnings("error::bayests.ConvergenceWarning")
+NUTS = {"method": "nuts", "seed": 0, "progressbar": False}
+LEVELS = 100 * np.log(bt.datasets.macro()[["realgdp", "cpi", "realcons"]])
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (bt.AR(9), bt.datasets.sunspots()),
+        (bt.AR(2), 579 + ar([1, -0.25], 98)),
+        (bt.AR([1, 12], Flat(), "ct", 12, "log"), bt.datasets.co2()),
+        (bt.VAR(5), LEVELS),
+        (bt.VAR(2), var(2, 60) * [1e6, 1e-4] + [1e7, 0]),
+    ],
+)
+def test_nuts_agrees_with_the_closed_form(model, data):
+    assert model.fit(data, **NUTS).compare_exact().passed
+
+
+def test_a_prior_dominated_model_has_no_funnel():
+    with pytest.warns(bt.FitWarning, match="dominates") as caught:
+        fit = bt.VAR(6).fit(np.random.default_rng(0).normal(size=(12, 4)), **NUTS)
+    assert len(caught) == 1
+    assert fit.compare_exact().passed
+
+
+def test_independent_priors_match_quadrature():
+    y = ar([0.5], 30, intercept=1)
+    summary = bt.AR(1, Independent()).fit(y, **NUTS).summary()
+    now, before = y.to_numpy()[1:], y.to_numpy()[:-1]
+    axes = (np.linspace(-1.5, 1.5, 61), np.linspace(-0.8, 1.6, 61), np.linspace(0.4, 2.2, 61))
+    level, b, sigma = np.meshgrid(*axes)
+    density = stats.norm(0, 3 * now.std()).pdf(level) * stats.norm(0, now.std() / before.std()).pdf(
+        b
+    )
+    density *= stats.halfnorm(scale=2 * now.std()).pdf(sigma)
+    intercept = now.mean() + level - b * before.mean()
+    for value, lag in zip(now, before, strict=True):
+        density *= np.exp(-(((value - intercept - b * lag) / sigma) ** 2) / 2) / sigma
+    wanted = [np.average(each, weights=density) for each in (intercept, b, sigma)]
+    assert np.all(np.abs(summary["mean"] - wanted) < 4 * summary["mcse_mean"])
+
+
+def test_the_summary_is_arvizs_and_the_seed_repeats():
+    fit = bt.AR(2).fit(ar([0.5], 50), **NUTS)
+    theirs = az.summary(fit.idata, ci_prob=0.9, round_to="none")
+    ours = fit.summary()
+    pd.testing.assert_frame_equal(
+        ours.drop(columns="ess_tail"), pd.DataFrame(theirs.drop(columns="ess_tail"))
+    )
+    assert fit.idata.identical(bt.AR(2).fit(ar([0.5], 50), **NUTS).idata)
+
+
+def test_poor_convergence_is_reported_unasked():
+    with pytest.warns(bt.ConvergenceWarning) as caught:
+        fit = bt.AR(2).fit(ar([0.5], 50), draws=40, **NUTS)
+    assert any("ESS" in str(warning.message) for warning in caught)
+    assert "Warning:" in repr(fit)
+
+
+def test_the_compiled_density_and_gradient_are_the_graphs():
+    problem = bt.VAR(2).problem(var(3, 50))
+    target = Target.of(problem.prior, problem.design, False, False)
+    inputs, logp, report = target.graph()
+    outputs = [logp, pytensor.grad(logp, inputs[0]), report]
+    slow = pytensor.function(inputs, outputs, mode="FAST_COMPILE", on_unused_input="ignore")
+    for z in np.random.default_rng(0).normal(size=(3, target.size)):
+        for ours, theirs in zip(
+            compiler.evaluate(target, z), slow(z, *target.numbers.values()), strict=True
+        ):
+            np.testing.assert_allclose(ours, theirs, atol=1e-9)
+
+
+def test_a_new_process_reuses_the_compiled_model_for_another_shape(tmp_path):
+    bt.AR(2).fit(ar([0.5], 50), **NUTS)
+    # The script has no main guard, and no thread variable is set for it.
+    (tmp_path / "script.py").write_text(
+        "import sys, bayests as bt\n"
+        "bt.AR(7, trend='ct').fit(bt.datasets.nile(), method='nuts')\n"
+        "assert 'pymc' not in sys.modules"
+    )
+    plain = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    subprocess.run([sys.executable, tmp_path / "script.py"], check=True, env=plain)
+
+
+def test_a_cache_that_others_can_write_to_is_not_used(tmp_path, monkeypatch):
+    tmp_path.chmod(0o777)
+    monkeypatch.setenv("BAYESTS_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(compiler, "_loaded", {})
+    assert bt.AR(1, Flat()).fit(ar([0.5], 50), **NUTS).compare_exact().passed
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_plain_model_samples_and_comes_back():
+    model, y = bt.AR(2, Minnesota(0.5)), (579 + ar([1, -0.25], 98)).to_period()
+    with model.to_pymc(y):
+        pm.Deterministic("persistence", pm.modelcontext(None)["coefs"].sum())
+        idata = pm.sample(random_seed=0, chains=4, progressbar=False)
+    fit = model.from_posterior(y, idata)
+    assert fit.compare_exact().passed
+    assert fit.forecast(2).index[0] == y.index[-1] + 1
+    with pytest.raises(bt.ModelError, match="lag"):
+        bt.AR(3).from_posterior(y, idata)
+
+
+@pytest.mark.parametrize("prior", [Minnesota(), Independent()])
+def test_the_plain_model_is_generative_and_can_be_drawn(prior):
+    with pytensor.config.change_flags(mode="FAST_COMPILE"), bt.VAR(2, prior).to_pymc(var(2, 30)):
+        idata = pm.sample_prior_predictive(5, compile_kwargs={"mode": "FAST_COMPILE"})
+        assert "coefs" in pm.model_to_graphviz().source
+    assert idata["prior"]["coefs"].dims == ("chain", "draw", "lag", "series", "source")
+    assert idata["prior_predictive"]["y"].shape == (1, 5, 28, 2)
