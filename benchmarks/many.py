@@ -2,7 +2,7 @@
 
     python benchmarks/many.py [SERIES ...] [--workers-at SERIES]
 
-`python benchmarks/many.py 10000 100000 --workers-at 10000` gives the figures of docs/performance.md.
+The arguments `10000 100000 --workers-at 10000` give the figures of docs/performance.md.
 The default takes about half a minute. The series are simulated: monthly, 60 to 140 rows, with
 differing first dates; the forecasts are 18 steps of nine quantiles. Each measurement has a process
 of its own, whose peak memory includes the input and the result. Run it on an idle machine.
@@ -59,7 +59,8 @@ def cost(count: int) -> str:
 def overhead(count: int) -> str:
     """The time outside the model: grouping, calendars, tasks and the result."""
     frame = simulate(count)
-    with mock.patch.object(many._Job, "forecast", lambda *_: (np.zeros((18, 10)), [])):
+    nothing = np.zeros((18, 10)), []
+    with mock.patch.object(many._Job, "forecast", return_value=nothing):
         seconds(simulate(2))
         return f"Outside the model: {1000 * seconds(frame) / count:.2f} ms for each series"
 

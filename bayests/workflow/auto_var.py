@@ -1,6 +1,6 @@
 """`AutoVAR`: a vector autoregression that sets itself up from the data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from bayests.data.terms import SeasonalSpec
 from bayests.data.transforms import TransformSpec
 from bayests.errors import require_count
 from bayests.maths.arrays import Array
+from bayests.maths.conjugate import triangle
 from bayests.maths.tightness import LearnedTightness
 from bayests.maths.volatility import common_volatility, held_out_distances
 from bayests.models.display import Block
@@ -27,12 +28,16 @@ _ORDERS = (1, 2, 3, 4, 5, 6, 8, 10, 13)
 #: its log falls by this much with each lag.
 _LAG_COST = 1.0
 _DECAYS = (0.0, 0.5, 1.0, 2.0)
+_HARMONICS = (1, 2, 4)
 #: The most lag coefficients in an equation, unless the user sets the order.
 _WIDTH = 400
 #: A volatility that stays within this factor of a future shock's is taken as constant.
 _STEADY = 1.25
 #: The volatility has converged when no row's log moves by more than this.
 _SETTLED = 0.1
+#: A series that stays put more often than this, such as a policy rate or a rare count, has no say
+#: in the volatility: each of its moves would look like an outlier.
+_TIES = 0.4
 
 
 def _looseness_prior(grid: Array) -> dict[float | None, float]:
@@ -82,21 +87,39 @@ class AutoVAR(Specification):
     def choose(self, table: Table, exog: Data | None, exclude: Any) -> VAR:
         design = VAR(self.lags or 1, transform=self.transform).design(table, exog, exclude)
         screening.check_values(design)
-        seasonal = self.seasonal or None
-        if seasonal is True:
-            seasonal = lay_out(natural_periods(table), len(table.values)).seasonal
-        if seasonal is not None:
-            VAR(self.lags or 1, seasonal=seasonal).design(table)  # Refuses too many regressors.
-        period = seasonal if isinstance(seasonal, int) else table.period
+        seasons = _seasons(self.seasonal, table)
+        VAR(design.order, seasonal=seasons[-1]).design(table)  # Refuses too many regressors.
+        period = max((each for each in seasons if isinstance(each, int)), default=table.period)
         orders = [self.lags] if self.lags else _orders(design, period)
-        search = _Search(_common_rows(design, orders[-1]), orders, seasonal)
-        return search.run(self.transform)
+        best, volatility = _Search(design, orders, seasons).run()
+        steady = np.abs(np.log(volatility)).max() < np.log(_STEADY)
+        return VAR(
+            best.lags,
+            best.prior,
+            seasonal=best.seasonal,
+            transform=self.transform,
+            volatility=None if steady else volatility,
+        )
 
     def blocks(self) -> Sequence[Block]:
         return [
             f"{self!r}: a Minnesota VAR whose lags, shrinkage, seasonal effects and volatility "
             "are read from the data when it is fitted."
         ]
+
+
+def _seasons(wanted: SeasonalSpec, table: Table) -> list[SeasonalSpec]:
+    """The seasonal effects worth trying: for ever more periods, a few smooth waves and all."""
+    if isinstance(wanted, Mapping):
+        return [None, wanted]
+    periods = natural_periods(table) if wanted is True else [wanted] if wanted else []
+    options: list[SeasonalSpec] = [None]
+    for count in range(1, len(periods) + 1):
+        if full := lay_out(periods[:count], len(table.values)).seasonal:
+            waves = full if isinstance(full, Mapping) else {full: full // 2}
+            fewer = [most for most in _HARMONICS if most < max(waves.values())]
+            options += [*({p: min(k, most) for p, k in waves.items()} for most in fewer), full]
+    return options
 
 
 def _with_order(design: Design, order: int) -> Design:
@@ -152,47 +175,48 @@ class _Settings(NamedTuple):
 class _Search:
     """Alternates between the volatility given the settings, and each setting given the rest."""
 
-    def __init__(self, design: Design, orders: list[int], seasonal: SeasonalSpec) -> None:
+    def __init__(self, given: Design, orders: list[int], seasons: list[SeasonalSpec]) -> None:
         self.options: dict[str, list[Any]] = {
-            "seasonal": [None] if seasonal is None else [None, seasonal],
+            "seasonal": seasons,
             "lags": orders,
             "decay": list(_DECAYS),
             "sum_of_coefficients": list(_LOOSENESS),
             "single_unit_root": list(_LOOSENESS),
         }
-        self.settings = _Settings(seasonal, orders[:5][-1])
-        self.design = self._design(design, self.settings)
-        self.law = self._law(self.design, self.settings)
+        changes = np.diff(given.levels, axis=0)
+        self.moving = (changes == 0).sum(axis=0) <= _TIES * np.isfinite(changes).sum(axis=0)
+        self.given, self.settings = given, _Settings(seasons[-1], orders[:5][-1])
+        self._adopt(_common_rows(given, orders[-1]))
 
-    def run(self, transform: TransformSpec) -> VAR:
-        """Sweep until nothing moves. After the first sweep, only neighbouring options are tried."""
-        for reach in (len(_ORDERS) + 2, 1, 1, 1):
+    def run(self) -> tuple[_Settings, Array]:
+        """The best settings and each row's volatility. Later sweeps try only nearby options."""
+        for sweep in range(4):
             self._reweigh()
             before = self.settings
             for name, options in self.options.items():
                 at = options.index(getattr(self.settings, name))
+                reach = 1 if sweep and name != "seasonal" else len(options)
                 for option in options[max(0, at - reach) : at] + options[at + 1 : at + 1 + reach]:
                     self._try(self.settings._replace(**{name: option}))
             if self.settings == before:
                 break
-        volatility, best = self.design.scale_at(np.arange(len(self.design.active))), self.settings
-        steady = np.abs(np.log(volatility)).max() < np.log(_STEADY)
-        return VAR(
-            best.lags,
-            best.prior,
-            seasonal=best.seasonal,
-            transform=transform,
-            volatility=None if steady else volatility,
-        )
+        # The chosen order frees the first rows, and they may hold outliers too.
+        rows = _common_rows(self.given, self.settings.lags)
+        self._adopt(replace(rows, volatility=self.design.volatility))
+        self._reweigh()
+        return self.settings, self.design.scale_at(np.arange(len(rows.active)))
+
+    def _adopt(self, design: Design) -> None:
+        self.design = self._design(design, self.settings)
+        self.law = self._law(self.design, self.settings)
 
     def _reweigh(self) -> None:
         """Iterate the volatility. One outlier hides those after it until it is weighed down."""
-        for _ in range(10):
+        for _ in range(10 if self.moving.any() else 0):
             before, after = self.design.volatility, self._volatility()
             if before is not None and np.abs(np.log(after / before)).max() < _SETTLED:
                 return
-            self.design = replace(self.design, volatility=after)
-            self.law = self._law(self.design, self.settings)
+            self._adopt(replace(self.design, volatility=after))
 
     def _try(self, settings: _Settings) -> None:
         """Move to `settings` if they are more probable."""
@@ -222,8 +246,10 @@ class _Search:
     def _volatility(self) -> Array:
         design, (nodes, mass) = self.design, self.law.nodes
         law = self.law.family.at(float(nodes @ mass))
+        columns = np.concatenate([np.ones(design.k, dtype=bool), self.moving])
+        law = replace(law, factor=triangle(law.factor[:, columns]))
         distances = np.full(len(design.active), np.nan)
         for rows in np.array_split(design.rows, 1 + len(design.rows) * design.k // 10**6):
-            distances[rows] = held_out_distances(law, design.weighted(rows))
+            distances[rows] = held_out_distances(law, design.weighted(rows)[:, columns])
             distances[rows] *= design.scale_at(rows) ** 2
-        return common_volatility(distances, design.n)
+        return common_volatility(distances, law.n)

@@ -64,8 +64,8 @@ def forecast_many(
     -------
     DataFrame
         The id, the date, `mean` and `q0.1`, `q0.2`, ..., sorted by id and date. A series that fails
-        has no rows, and a record of its id and `cause` in `attrs["failures"]`. Doubts about a series
-        that was forecast, such as poor convergence, are in `attrs["cautions"]`.
+        has no rows, and a record of its id and `cause` in `attrs["failures"]`. Doubts about a
+        series that was forecast, such as poor convergence, are in `attrs["cautions"]`.
     """
     from joblib import Parallel, delayed, effective_n_jobs
     from rich.console import Console
@@ -103,7 +103,7 @@ def forecast_many(
 
 
 class _Panel(NamedTuple):
-    """A long table grouped by series. Series `i` has the rows `order[bounds[i] : bounds[i + 1]]`."""
+    """A long table by series. Series `i` has the rows `order[bounds[i] : bounds[i + 1]]`."""
 
     ids: pd.Index
     bounds: Indices

@@ -56,8 +56,10 @@ def test_an_outlier_is_its_own_and_a_lasting_change_is_the_futures(n):
     found = common_volatility(distances(sds, n), n)
     assert found[100] > 10
     np.testing.assert_allclose(np.delete(found, 100), np.delete(clean, 100), rtol=0.15)
-    assert np.median(found[:200]) == pytest.approx(1 / 3, rel=0.25)
-    assert np.median(found[210:]) == pytest.approx(1, rel=0.25)
+    # One series tells its recent sd only to about 15%, so judge the mean of several samples.
+    mean = np.mean([common_volatility(distances(sds, n, seed), n) for seed in range(6)], axis=0)
+    assert np.median(mean[:200]) == pytest.approx(1 / 3, rel=0.25)
+    assert np.median(mean[210:]) == pytest.approx(1, rel=0.25)
 
 
 def test_a_recent_burst_does_not_set_the_future():

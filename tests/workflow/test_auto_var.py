@@ -89,11 +89,11 @@ def test_units_origin_and_column_order_do_not_matter(mixed):
     assert first.posterior.log_evidence == pytest.approx(second.posterior.log_evidence + jacobian)
 
 
-@pytest.mark.parametrize("size", [15, 1e4])
-def test_a_wrong_value_barely_moves_the_fit(size):
+@pytest.mark.parametrize(("row", "size"), [(200, 15), (200, 1e4), (2, 500)])
+def test_a_wrong_value_barely_moves_the_fit(row, size):
     clean = simulate(coefs=np.eye(3)[None])
     spoilt = clean.copy()
-    spoilt.iloc[200, 0] += size
+    spoilt.iloc[row, 0] += size
     np.testing.assert_allclose(sigma(spoilt), sigma(clean), rtol=0.15)
     assert sigma(spoilt, bt.VAR(1))[0] > 1.5 * sigma(clean)[0]
 
@@ -109,6 +109,19 @@ def test_a_pandemic_does_not_widen_the_bands_two_years_on():
 def test_a_lasting_change_sets_the_future_shocks(after):
     data = simulate(sds=np.repeat([1, after], [160, 80]))
     np.testing.assert_allclose(sigma(data), after, rtol=0.25)
+
+
+def test_the_rare_moves_of_a_policy_rate_are_not_outliers():
+    rng = np.random.default_rng(1)
+    moves = rng.choice([-0.25, 0, 0.25], 240, p=[0.07, 0.86, 0.07])
+    data = simulate().assign(a=moves.cumsum())
+    assert sigma(data)[0] == pytest.approx(moves.std(), rel=0.15)
+    assert chosen(data[["a"]]).volatility is None
+
+
+def test_a_smooth_season_in_short_data_gets_one_wave():
+    data = simulate(72) + 3 * np.sin(np.arange(72) * np.pi / 6)[:, None]
+    assert chosen(data.set_axis(pd.period_range("2000", periods=72, freq="M"))).seasonal == {12: 1}
 
 
 def test_seasonal_effects_are_added_where_wanted():
