@@ -73,9 +73,9 @@ def time_axis(ax: Axes, index: pd.Index) -> Any:
     if not isinstance(index, pd.DatetimeIndex):
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
         return index.to_numpy()
-    locator = AutoDateLocator(minticks=3, maxticks=8)
+    locator = AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
     ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     return index.tz_localize(None).to_numpy()
 
 

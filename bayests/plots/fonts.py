@@ -7,7 +7,7 @@ from functools import cache
 from weakref import WeakSet
 
 from matplotlib.figure import Figure
-from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.font_manager import FontEntry, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.text import Text
 
 from bayests.errors import warn
@@ -32,7 +32,7 @@ def any_script(figure: Figure) -> Iterator[None]:
         _warned.add(figure)
         warn(
             f"{NO_FONT} {''.join(dict.fromkeys(lacking))[:20]!r}, so the figure shows boxes. "
-            "Install one (such as Noto Sans), then delete matplotlib's font cache."
+            "Install a font for that script, such as one of the Noto family."
         )
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", MISSING_GLYPH)
@@ -49,18 +49,29 @@ def _add_fonts(text: Text) -> str:
         for character in text.get_text()
         if character.isprintable() and not own.get_char_index(ord(character))
     }
-    text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *filter(None, needed.values())])))
+    text.set_fontfamily(
+        list(dict.fromkeys([*text.get_fontfamily(), *filter(None, needed.values())]))
+    )
     return "".join(character for character, family in needed.items() if family is None)
 
 
 @cache
 def _family_with(character: str) -> str | None:
-    """The first installed family that has the character, preferring upright sans-serif ones."""
-    for font in sorted(
-        fontManager.ttflist, key=lambda f: (f.style != "normal", "Sans" not in f.name, f.name)
-    ):
+    """The first installed family that has the character."""
+    for font in _installed():
         # The cache of fonts may list files that are gone. "Last Resort" has only boxes.
         with suppress(OSError, RuntimeError):
             if "Resort" not in font.name and get_font(font.fname).get_char_index(ord(character)):
                 return font.name
     return None
+
+
+@cache
+def _installed() -> list[FontEntry]:
+    """Every font, upright sans-serif ones first. Matplotlib's list lacks any newer than it is."""
+    for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError, ValueError):
+            fontManager.addfont(path)
+    return sorted(
+        fontManager.ttflist, key=lambda f: (f.style != "normal", "Sans" not in f.name, f.name)
+    )

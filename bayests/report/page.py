@@ -86,7 +86,7 @@ def _kind(part: object) -> str:
 
 def _table(frame: pd.DataFrame) -> Markup:
     frame = frame.rename(columns=dict(zip(interval_names(0.9), ("5%", "95%"), strict=True)))
-    frame = frame.rename_axis(index=[None] * frame.index.nlevels)
+    frame = frame.set_axis(frame.index.set_names([None] * frame.index.nlevels))
     return Markup(as_html(frame, max_rows=None).replace("<td>NaN</td>", "<td></td>"))
 
 

@@ -1,6 +1,7 @@
 """What a report says. Whatever grows with the model is bounded, and the page says where."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ def forecast_parts(forecast: Forecast) -> Iterator[Part]:
     yield from _by_series(lambda: forecast.plot(series=names[:PANELS]), names, "forecast")
     count = min(steps, max(2, ROWS // len(names)))
     shown = np.linspace(0, steps - 1, count).round().astype(int)
-    table = Forecast(forecast.fit, forecast.paths[:, shown], forecast.index[shown]).summary()
+    table = replace(forecast, paths=forecast.paths[:, shown], index=forecast.index[shown]).summary()
     if len(names) > 1:
         table = table.swaplevel().loc[list(names)]
     yield table
@@ -122,7 +123,8 @@ def parameter_parts(fit: Fit) -> Iterator[Part]:
             posterior = posterior.drop_vars("coefs").assign(own_lag=own_lag)
     table = parameter_table(posterior, 0.9, diagnostics=fit.method == "nuts")
     yield "Posterior means and standard deviations, with 90% equal-tailed intervals."
-    yield table.drop(columns=["mcse_mean", "mcse_sd"], errors="ignore")
+    sizes = table.filter(like="ess_").map("{:.0f}".format, na_action="ignore")
+    yield table.assign(**sizes).drop(columns=["mcse_mean", "mcse_sd"], errors="ignore")
     if "own_lag" in posterior:
         yield Note(f"own_lag is the effect of a series on itself at lag {fit.design.lags[0]}.")
     elif "source" in posterior.dims:
@@ -141,9 +143,14 @@ def dynamics_parts(fit: Fit) -> Iterator[Part]:
     result = dynamics(fit, draws=int(draws))
     head, *rest = result.blocks()
     yield head
-    yield (drawn := chart(result.plot, "third", "dynamics", most=PANELS))
-    if len(drawn.panels) == PANELS and design.n > PANELS - 3:
-        yield Note(f"At most {PANELS} panels are shown. fit.dynamics().plot() has every series.")
+    if design.n > PANELS and result.stationary.any():
+        # Autocorrelations are drawn from the stationary draws, so this leaves their panels out.
+        brief = replace(result, stationary=np.zeros_like(result.stationary))
+        vars(brief)["roots"] = result.roots
+        yield chart(brief.plot, "third", "dynamics")
+        yield Note("The implied autocorrelations of so many series are in fit.dynamics().plot().")
+    else:
+        yield chart(result.plot, "third", "dynamics")
     yield from (Note(block) if isinstance(block, str) else block for block in rest)
 
 

@@ -32,16 +32,14 @@ class Chart(NamedTuple):
     legends: list[Markup]
 
 
-def chart(draw: Callable[[], Figure], size: str, name: str, most: int | None = None) -> Chart:
-    """Draw a figure and convert its first `most` panels. `name` must be unique in the page."""
+def chart(draw: Callable[[], Figure], size: str, name: str) -> Chart:
+    """Draw a figure and convert its panels. `name` must be unique in the page."""
     style = {"svg.fonttype": "none", "svg.hashsalt": name + size, "axes.titlesize": "medium"}
     with plt.ioff(), plt.style.context(["default", style]), warnings.catch_warnings():
         # The reader's browser supplies the fonts.
         warnings.filterwarnings("ignore", f"{MISSING_GLYPH}|{NO_FONT}")
         figure = draw()
         try:
-            for ax in figure.axes[most:] if most else ():
-                ax.remove()
             return _cut(figure, size)
         finally:
             plt.close(figure)
@@ -52,7 +50,7 @@ def _cut(figure: Figure, size: str) -> Chart:
     inner = Bbox.from_bounds(_MARGIN, _MARGIN, *_SIZES[size])
     page = inner.padded(_MARGIN)
     figure.set_layout_engine("none")
-    figure.set(dpi=72, size_inches=page.size / 72)
+    figure.set(dpi=72, size_inches=(page.width / 72, page.height / 72))
     for number, ax in enumerate(figure.axes):
         ax.set(gid=f"panel{number}", position=inner.transformed(figure.transFigure.inverted()))
         for line in ax.lines:

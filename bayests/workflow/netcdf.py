@@ -78,7 +78,7 @@ def _storable(group: xr.Dataset) -> xr.Dataset:
         if dim in group.dims and isinstance(index, pd.MultiIndex)
     }
     group = group.reset_index(list(stacked))
-    stored: dict[Any, xr.Variable] = {}
+    stored: dict[Any, Any] = {}
     for name, variable in group.variables.items():
         attrs = _attributes(variable.attrs)
         index = variable.to_index() if variable.ndim == 1 else None
@@ -122,7 +122,7 @@ def _attributes(attrs: Mapping[Any, Any]) -> dict[str, Any]:
     return stored
 
 
-def _checksum(variable: xr.Variable) -> int:
+def _checksum(variable: "xr.Variable[Any, Any]") -> int:
     little_endian = variable.dtype.newbyteorder("<")
     return zlib.crc32(np.ascontiguousarray(variable.to_numpy(), little_endian).data)
 

@@ -32,6 +32,9 @@ _HDF5 = b"\x89HDF\r\n\x1a\n"
 
 def save(fit: Fit, path: str | PathLike[str]) -> None:
     """See `Fit.save`."""
+    for name in (*fit.design.table.names, *fit.design.exog_names):
+        if "\0" in name:
+            raise DataError(f"netCDF cannot hold the null character in {name!r}. Rename it.")
     inputs, layout = _inputs(fit.design)
     record = json.dumps(
         {

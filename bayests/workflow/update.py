@@ -73,7 +73,7 @@ def _regressors(
 def _matched(
     data: Any, old: Table, names: tuple[str, ...], what: str, rows: pd.Index | None = None
 ) -> pd.DataFrame:
-    """`data` labelled like the old data. Without labels it falls on `rows`, or on the next steps."""
+    """`data` labelled like the old data. Without labels it falls on `rows`, or the next steps."""
     if isinstance(data, pd.Series) and len(data) and data.index.astype(str).isin(names).all():
         # One row, as `frame.iloc[-1]` gives it.
         data = pd.DataFrame([data])
@@ -110,8 +110,8 @@ def _merged(old: pd.DataFrame, new: pd.DataFrame, what: str) -> pd.DataFrame:
     for row, column in np.argwhere(np.abs(after - before) > _ROUNDING * np.abs(before))[:1]:
         raise DataError(
             f"{what} revises {old.columns[column]!r} at {show(index[row])} from "
-            f"{before[row, column]:.15g} to {after[row, column]:.15g}. To accept revisions, fit the "
-            "model to the revised data. Otherwise pass only the new rows, under their own labels "
-            "or as an array."
+            f"{before[row, column]:.15g} to {after[row, column]:.15g}. To accept revisions, fit "
+            "the model to the revised data. Otherwise pass only the new rows, under their own "
+            "labels or as an array."
         )
     return pd.DataFrame(np.where(np.isnan(before), after, before), index, old.columns)

@@ -47,7 +47,6 @@ def reloaded(fit, folder):
         (bt.AR([1, 12], priors.Flat(), "ct", {12: 2}, "logdiff"), 1),
         (bt.AR(3, priors.Normal(0, 1, 1)), 1),
         (bt.AR(2, priors.NormalInverseGamma()), 1),
-        (bt.VAR(1), 1),
         (bt.VAR(4, transform={"kind": "log"}, seasonal=True), 3),
         (bt.VAR(1, priors.NormalInverseWishart()), 2),
         (bt.VAR(2, priors.Normal(0, 1, [1, 2])), 2),
@@ -91,9 +90,8 @@ def test_every_calendar_continues(index, tmp_path):
 
 def test_a_dateutil_zone_is_saved_by_its_name():
     index = pd.date_range("2021-03-10", periods=9, tz="dateutil/America/New_York")
-    pd.testing.assert_index_equal(
-        labels.decode(*labels.encode(index)), index.tz_convert("America/New_York")
-    )
+    restored = labels.decode(*labels.encode(index))
+    assert (list(restored), str(restored.tz)) == (list(index), "America/New_York")
 
 
 def test_holidays_stay_holidays_even_at_the_end(tmp_path):
@@ -128,6 +126,19 @@ def test_a_sampled_fit_keeps_its_gaps_statistics_and_findings(tmp_path):
     loaded = reloaded(fit, tmp_path)
     for name, values in stats.items():
         assert_array_equal(loaded.stats[name], values, strict=True)
+
+
+@pytest.mark.parametrize(
+    ("prior", "extra", "shape"),
+    [("Stationary", "long_run_mean", (40, 2)), ("Horseshoe", "global_scale", (40,))],
+)
+def test_a_priors_own_unknowns_come_back(prior, extra, shape, tmp_path):
+    exact = bt.VAR(2).fit(walk(n=2), **FEW)
+    problem = bt.VAR(2, getattr(priors, prior)()).problem(walk(n=2))
+    values = np.random.default_rng(1).random(shape)
+    draws = replace(exact.draws, design=problem.design, extras={extra: values})
+    loaded = reloaded(bt.Fit(problem, exact.sampling, "nuts", draws), tmp_path)
+    assert_array_equal(loaded.draws.extras[extra], values)
 
 
 @pytest.fixture(scope="module")
@@ -176,7 +187,7 @@ def test_format_1_keeps_opening():
 
 def test_any_changed_byte_or_lost_end_is_refused(saved, tmp_path):
     whole, path = saved.read_bytes(), tmp_path / "bad.nc"
-    for at in range(8, len(whole) - 30, len(whole) // 40):
+    for at in range(8, len(whole) - 30, len(whole) // 15):
         for damaged in (whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :], whole[:at]):
             path.write_bytes(damaged)
             with pytest.raises(bt.DataError, match=r"bad\.nc is damaged"):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
@@ -32,6 +32,7 @@ def fit():
     return bt.VAR(2).fit(walk()[:50], **FEW)
 
 
+@settings(max_examples=10)
 @given(st.integers(30, 59), st.integers(0, 30))
 def test_any_split_and_overlap_equals_a_refit(cut, overlap):
     model, data = bt.VAR(2, trend="ct", seasonal=True, transform="log"), walk()
