@@ -36,7 +36,7 @@ def legend(figure: Figure, style: Styles, title: str | None = None) -> None:
     lines = [Line2D([], [], **own) for own in style.values()]
     # Matplotlib hides a label that starts with an underscore.
     labels = [f" {literal(name)}" for name in style]
-    columns = max(1, int(10 * figure.get_figwidth() / (max(map(len, labels)) + 8)))
+    columns = max(1, int(12 * figure.get_figwidth() / (max(map(len, labels)) + 8)))
     figure.legend(
         lines, labels, loc="outside lower center", ncols=columns, frameon=False, title=title
     )
@@ -75,11 +75,17 @@ def plot_posteriors(fits: Mapping[str, Fit], parameters: Sequence[str] | None) -
     chosen, style = parameter_draws(fits, parameters), styles(fits)
     figure, axes = panels(len(chosen), 3, (3.4, 2.3))
     for ax, (parameter, by_model) in zip(axes, chosen.items(), strict=True):
+        peaks = []
         for name, draws in by_model.items():
             if np.ptp(draws) == 0:
                 ax.axvline(draws[0], **style[name])
             else:
-                ax.plot(*array_stats.kde(draws)[:2], **style[name])
+                grid, density, _ = array_stats.kde(draws)
+                ax.plot(grid, density, **style[name])
+                peaks.append(density.max())
+        if peaks:
+            # A spike is cut off, or it would flatten the other curves.
+            ax.set_ylim(0, 1.05 * min(max(peaks), 2.5 * float(np.median(peaks))))
         ax.set_title(literal(parameter), loc="left")
         ax.set_yticks([])
         ax.locator_params(axis="x", nbins=5)
