@@ -1,3 +1,8 @@
+import os
+
+# The test workers already fill the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
 import matplotlib
 import matplotlib.pyplot as plt
 import pytest

@@ -239,7 +239,7 @@ def _checked_lags(lags: Any) -> int | tuple[int, ...]:
 
 
 class AR(Autoregression):
-    """An autoregression of one series. See `VAR` for the parameters, which are the same."""
+    """An autoregression of one series. It has the same parameters as `VAR`."""
 
     univariate = True
 
