@@ -1,0 +1,73 @@
+"""A loop with a hand-written gradient, as one PyTensor operation.
+
+A recursion written with `scan` is slow to compile and to run, and one that is unrolled must be
+compiled again for every order. A kernel is compiled once for all sizes.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import pytensor.tensor as pt
+from pytensor.gradient import DisconnectedType, grad_not_implemented
+from pytensor.graph.basic import Apply
+from pytensor.graph.op import Op
+from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
+
+from bayests.priors.base import Tensor
+
+type Loop = Callable[..., Any]
+
+
+@dataclass(unsafe_hash=True, repr=False)
+class Kernel(Op):  # type: ignore[misc]
+    """`forward(*inputs)`, which returns new arrays with `ranks` dimensions.
+
+    Gradients pass from the first `results` outputs to the first `unknowns` inputs, through
+    `backward(*inputs, *outputs, *gradients)`. Other outputs record what `backward` needs.
+    """
+
+    forward: Loop
+    ranks: tuple[int, ...]
+    backward: Loop | None = None
+    unknowns: int = 2
+    results: int = 1
+
+    def __str__(self) -> str:
+        return self.forward.__name__
+
+    def make_node(self, *inputs: Any) -> Any:
+        outputs = [pt.tensor(dtype="float64", shape=(None,) * rank) for rank in self.ranks]
+        return Apply(self, [pt.as_tensor(each, dtype="float64") for each in inputs], outputs)
+
+    def perform(self, node: Any, inputs: Sequence[Any], storage: Any) -> None:
+        results = _compiled(self.forward)(*(np.array(each, order="C") for each in inputs))
+        for cell, result in zip(storage, results if len(storage) > 1 else [results], strict=True):
+            cell[0] = result
+
+    def pullback(self, inputs: Any, outputs: Any, cotangents: Any) -> list[Tensor]:
+        assert self.backward is not None
+        assert all(isinstance(each.type, DisconnectedType) for each in cotangents[self.results :])
+        unknowns = inputs[: self.unknowns]
+        adjoint = Kernel(self.backward, tuple(each.ndim for each in unknowns))
+        slopes = adjoint(*inputs, *outputs, *cotangents[: self.results], return_list=True)
+        fixed = [grad_not_implemented(self, place, each) for place, each in enumerate(inputs)]
+        shaped = [pt.specify_shape(g, x.type.shape) for g, x in zip(slopes, unknowns, strict=True)]
+        return shaped + fixed[self.unknowns :]
+
+
+@cache
+def _compiled(loop: Loop) -> Any:
+    return numba.njit(loop, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+@register_funcify_and_cache_key(Kernel)  # type: ignore[untyped-decorator]
+def _for_numba(op: Kernel, **_: Any) -> tuple[Any, str]:
+    source = Path(inspect.getfile(op.forward)).read_bytes()
+    return _compiled(op.forward), hashlib.sha256(source + str(op).encode()).hexdigest()

@@ -1,0 +1,136 @@
+"""The `Stationary` prior in the sampler's coordinates.
+
+Partial autocorrelations make poor coordinates near a unit root, where the posterior bends into a
+funnel. One series is therefore charted by its coefficients, which are folded into the stationary
+region only near its edge. Several take their first lag from a Cayley transform.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from bayests.data.design import Design
+from bayests.maths.arrays import Array
+from bayests.maths.conjugate import invert_upper, triangle
+from bayests.maths.lattice import (
+    lattice,
+    lattice_adjoint,
+    sample_angles,
+    step_down,
+    step_down_adjoint,
+)
+from bayests.maths.persistence import first_lag, first_lag_adjoint, long_run, long_run_adjoint
+from bayests.priors.base import Form, Piece, Tensor
+from bayests.priors.charts import Inputs
+from bayests.priors.noise import Noise, build_noise
+
+
+def forward_errors(angles: Tensor, start: Tensor) -> Tensor:
+    """`maths.lattice.lattice` as a PyTensor operation."""
+    from bayests.priors.kernel import Kernel
+
+    return Kernel(lattice, (3, 5), lattice_adjoint)(angles, start)[0]
+
+
+def stationary_form(
+    design: Design, noise: Noise, shapes: Array, mean: Array, mean_sd: Array, windows: Array | None
+) -> Form:
+    """The form for the numbers of a bound `Stationary`. `windows` are the first rows, if modelled."""
+    n, p, count, fixed = design.n, design.order, len(design.rows), design.fixed
+    # The lattice takes `y[t]` before its lags, and the design has it after them.
+    factor = design.factor[:, np.roll(np.arange(fixed, design.k + n), n)]
+    # One row of white noise keeps the moments of short or collinear data positive definite.
+    white = np.diag(np.tile(np.sqrt(noise.variances), p + 1))
+    moments = triangle(factor[fixed:], white) / np.sqrt(count + 1)
+    angles, regression = sample_angles(moments, n), triangle(np.roll(moments, -n, axis=1))
+    numbers: dict[str, Any]
+    numbers, offset = noise.numbers(regression[-n:, -n:].T @ regression[-n:, -n:], count)
+
+    modelled, root_count = float(windows is not None), design.factor[0, 0]
+    rows = np.zeros((p + 1, (p + 1) * n))
+    rows[:p], rows[p] = 0 if windows is None else windows, factor[0] - root_count * np.tile(mean, p + 1)
+    # A partial correlation at lag l shrinks the variance of l of the first rows.
+    powers = 2 * shapes + modelled * np.arange(1, p + 1)[:, None, None]
+    size = offset + p * n * n + fixed * n
+    shift, mix, own = np.zeros(size), np.eye(size), slice(offset, offset + p * n * n)
+    first = np.eye(n, (p + 1) * n)
+    if n == 1 and p:
+        last = lattice(angles, np.stack([first, first]))[0][-1, 0]
+        shift[own] = -last[1:] / last[0]
+        mix[own, own] = invert_upper(regression[:p, :p]) * regression[p, p] / np.sqrt(count + 1)
+        numbers["softness"] = 1 / np.cosh(angles.ravel()) / np.sqrt(count + 1)
+    elif p:
+        numbers["chart"] = _first_lag_chart(moments, n, count)
+        numbers["power"] = np.array([powers[0, 0, -1] + 2 * (n - 1)])
+        numbers["identities"] = np.stack([np.eye(n)] * 2)
+        later = np.arange(offset + n * n, own.stop)
+        shift[later], mix[later, later] = angles[1:].ravel(), (count + powers[1:].ravel()) ** -0.5
+        powers[0] = 0
+    numbers |= {
+        "shift": shift,
+        "mix": mix,
+        "edges": np.array([own.start, own.stop]),
+        "start": np.stack([first, first]),
+        "angle_powers": powers.ravel(),
+        "first_rows": modelled * p,
+        "windows": rows,
+        "loads": np.append(np.full(p, modelled), root_count),
+        "prior": np.stack([mean, mean_sd**-2.0]),
+    }
+    extras = (("long_run_mean", (n,)),) * fixed
+    return Form(_build, (noise.option,), numbers, size, extras)
+
+
+def _first_lag_chart(moments: Array, n: int, count: int) -> Array:
+    """The `chart` of `maths.persistence.first_lag`, centred on the sample's first lag."""
+    (now, root), (before, other) = (np.linalg.qr(moments[:, i : i + n]) for i in (0, n))
+    level = root.T * np.sign(np.diagonal(root))
+    explained = root.T @ now.T @ before * np.sign(np.diagonal(other))
+    # `G` is `total total'`, and `N` is `pencil`.
+    total = (level + explained) / 2
+    pencil = (level - explained) @ total.T / 2
+    spread = np.linalg.cholesky(2 * (pencil + pencil.T))
+    # In this basis `S` is the identity and `G` is diagonal, with the least persistent axis first.
+    axes, lengths, _ = np.linalg.svd(np.linalg.solve(spread, total))
+    dual, lengths = spread @ axes[:, ::-1], lengths[::-1]
+    basis = np.linalg.inv(dual).T
+    modes = np.sqrt(2 + count / (1 + 2 * lengths**2))
+    centre = np.triu(basis.T @ (pencil - pencil.T) @ basis / 2, 1) + np.diag(modes)
+    scale = np.triu((count * np.add.outer(lengths**-2, lengths**-2)) ** -0.5, 1) + np.tri(n)
+    return np.stack([basis / (lengths * modes), dual, centre, scale])
+
+
+def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Piece:
+    import pymc as pm
+    import pytensor.tensor as pt
+
+    from bayests.priors.kernel import Kernel
+
+    z = numbers["shift"] + numbers["mix"] @ z
+    whitener, log_det, values, log_jacobian = build_noise(numbers, z, noise)
+    edges, start = numbers["edges"], numbers["start"]
+    flat, n, density = z[edges[0] : edges[1]], start.shape[1], numbers["first_rows"] * log_det
+    if "softness" in numbers:
+        folded = Kernel(step_down, (1, 2, 2), step_down_adjoint, 1)(flat, numbers["softness"])[0]
+        flat, density = folded[:-1], density + folded[-1]
+        errors = forward_errors(flat[:, None, None], start)
+        errors *= whitener / errors[-1, 0, 0]
+    elif "chart" in numbers:
+        free = flat.reshape((-1, n, n))
+        lead = forward_errors(free[1:], numbers["identities"])[-1]
+        begun, of_first, _ = Kernel(first_lag, (3, 1, 3), first_lag_adjoint, 3, 2)(
+            free[0], lead, whitener, numbers["chart"], numbers["power"], start[0]
+        )
+        errors = pt.concatenate([begun[:1], forward_errors(free[1:], begun[1:])])
+        density += of_first[0]
+    else:
+        errors = whitener.T[None]
+    # Beta priors on the partial correlations are powers of the angles' cosh.
+    flat = pt.specify_shape(flat, numbers["angle_powers"].type.shape)
+    density += (numbers["angle_powers"] * (flat - pt.softplus(2 * flat))).sum()
+    stacked, of_mean, mean, *_ = Kernel(long_run, (2, 1, 1, 2, 2), long_run_adjoint, 2, 2)(
+        errors, z[edges[1] :], numbers["windows"], numbers["loads"], numbers["prior"]
+    )
+    pm.Potential("stationary", density + of_mean[0])
+    stacked = pt.specify_shape(stacked, (None, start.type.shape[1]))
+    return Piece(stacked, log_det, values, log_jacobian, (mean,))
