@@ -205,7 +205,7 @@ def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
         try:
             span = slice(*(_as_label(end, index, last) for last, end in enumerate(ends)))
             found = len(chosen.loc[span]) > 0
-        except (KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, TypeError, ValueError):
             found = False
         if not found:
             raise DataError(

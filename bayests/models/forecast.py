@@ -164,8 +164,8 @@ def _conditions(design: Design, given: pd.DataFrame, given_sd: Any) -> paths.Con
     names, values = design.table.names, given.to_numpy()
     if isinstance(given_sd, dict):
         given_sd = pd.DataFrame(given_sd, index=given.index)
-    if given_sd is None or isinstance(given_sd, int | float):
-        sd = np.full(values.shape, given_sd or 0.0)
+    if given_sd is None or isinstance(given_sd, int | float | np.number):
+        sd = np.full(values.shape, given_sd or 0, dtype=float)
     else:
         sd = align(given_sd, given.index, names, "given_sd", extra_rows=False).fillna(0).to_numpy()
     if not np.all(np.isfinite(sd) & (sd >= 0)):

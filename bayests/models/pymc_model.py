@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
+import xarray as xr
 
 from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.engines.nuts.likelihood import declare_missing, declare_nu, fill
 from bayests.models.problem import Problem
-from bayests.models.schema import Schema
+from bayests.models.schema import SAMPLE_DIMS, Schema
 from bayests.priors.base import Tensor
 
 
@@ -81,6 +82,16 @@ def build_model(problem: Problem) -> pm.Model:
             family, parameters = law(broken[:, : design.k], design.broken_rows)
             pm.Potential("y_near_gaps", pm.logp(family.dist(**parameters), series(broken)).sum())
     return model
+
+
+def added_variables(problem: Problem, idata: xr.DataTree) -> dict[str, xr.DataArray]:
+    """The variables of a posterior that `build_model` does not declare."""
+    ours = build_model(problem).named_vars
+    return {
+        str(name): variable.drop_vars(SAMPLE_DIMS, errors="ignore").transpose(*SAMPLE_DIMS, ...)
+        for name, variable in idata["posterior"].to_dataset().data_vars.items()
+        if name not in ours and not str(name).endswith("__")
+    }
 
 
 def _plain_dates(index: pd.Index) -> pd.Index:

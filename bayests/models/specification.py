@@ -114,8 +114,14 @@ class Specification(Displayed):
     def from_posterior(
         self, data: Data, idata: xr.DataTree, exog: Data | None = None, *, exclude: Any = None
     ) -> Fit:
-        """A `Fit` from draws of the model that `to_pymc` gave for the same data."""
+        """A `Fit` from draws of the model that `to_pymc` gave for the same data.
+
+        Variables that were added to that model are kept in the fit's posterior.
+        """
+        from bayests.models.pymc_model import added_variables
+
         fit = Fit.from_idata(self.problem(data, exog, exclude), idata)
+        fit.idata["posterior"].update(added_variables(fit.problem, idata))
         for message, category in fit.cautions:
             warn(message, category)
         return fit

@@ -95,9 +95,11 @@ def coefficient_table(settings: object, name: str, default: Array, design: Desig
     of `B`. The other two fields override it, and `default` fills what is left.
     """
     table, general = np.array(default, dtype=float), getattr(settings, name)
-    whole = np.shape(general) in ((), table.shape, (design.k,) if design.n == 1 else None)
+    k, n, shape = design.k, design.n, np.shape(general)
+    # Where `B` is square, it is one matrix of `coefs`, whose axes are the other way round.
+    whole = shape == () or (shape in ((k,), (k, n)) and (k != n or not design.lags))
     if general is not None and whole and not isinstance(general, Mapping):
-        table[:] = np.reshape(general, (-1, design.n) if np.ndim(general) else ())
+        table[:] = np.reshape(general, (k, -1) if shape else ())
         general = None
     for part, span in parts(design).items():
         field = name if part == "coefs" else f"{part}_{name}"

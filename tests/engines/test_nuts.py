@@ -115,6 +115,7 @@ def test_the_plain_model_samples_and_comes_back():
         idata = pm.sample(random_seed=0, chains=4, progressbar=False)
     fit = model.from_posterior(y, idata)
     assert fit.compare_exact().passed
+    assert list(fit.summary().index)[-2:] == ["sigma", "persistence"]
     assert fit.forecast(2).index[0] == y.index[-1] + 1
     with pytest.raises(bt.ModelError, match="lag"):
         bt.AR(3).from_posterior(y, idata)

@@ -83,6 +83,13 @@ def test_default_priors_do_not_depend_on_units_or_origin(prior):
     np.testing.assert_allclose((moved.paths - shift) / scale, plain.paths, atol=1e-6)
 
 
+@pytest.mark.parametrize("trend", ["n", "c"])
+def test_a_matrix_of_means_is_series_by_source(trend):
+    matrix = [[0.5, 0.3], [0.0, 0.1]]
+    fit = bt.VAR(1, NormalInverseWishart(matrix, 1e-9), trend).fit(var(2, 30))
+    np.testing.assert_allclose(fit.exact.mean["coefs"][0], matrix, atol=1e-9)
+
+
 def test_settings_by_series_are_matched_by_name():
     data = var(2, 40)
     named = Minnesota(own_lag={"b": 1, "a": 0}, scale=pd.Series({"b": 2.0, "a": 0.5}))
