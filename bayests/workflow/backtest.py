@@ -34,6 +34,7 @@ from bayests.workflow.contest import (
     about,
     enter,
     first_origin,
+    one_thread,
     progress,
     shared_seed,
 )
@@ -229,14 +230,15 @@ def backtest(
     run = _Run(sampling, shared_seed(seed), prob, {})
     results, excluded = np.full(shape, np.nan), entries[0].excluded
     outcomes = np.where(excluded[:, None], np.nan, table.values)
-    for origin in progress(origins, "Backtesting", progressbar):
-        oldest, actual = max(0, origin - (window or origin)), outcomes[origin : origin + steps]
-        if np.isnan(actual).all():
-            continue
-        past = table.values[oldest:origin], excluded[oldest:origin]
-        predictions = [run.predict(team, oldest, origin, actual) for team in teams.values()]
-        predictions += [baseline(rule, *past, actual, run.levels) for rule in thumbs.values()]
-        results[:, (origin - first) // every, : len(actual)] = run.score(predictions, actual)
+    with one_thread():
+        for origin in progress(origins, "Backtesting", progressbar):
+            oldest, actual = max(0, origin - (window or origin)), outcomes[origin : origin + steps]
+            if np.isnan(actual).all():
+                continue
+            past = table.values[oldest:origin], excluded[oldest:origin]
+            predictions = [run.predict(team, oldest, origin, actual) for team in teams.values()]
+            predictions += [baseline(rule, *past, actual, run.levels) for rule in thumbs.values()]
+            results[:, (origin - first) // every, : len(actual)] = run.score(predictions, actual)
     for name, findings in run.findings.items():
         warn(f"Model {name!r}, in {len(findings)} fits: {findings[0]}", ConvergenceWarning)
 

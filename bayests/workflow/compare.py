@@ -25,6 +25,7 @@ from bayests.workflow.contest import (
     about,
     enter,
     first_origin,
+    one_thread,
     progress,
     shared_seed,
 )
@@ -190,18 +191,19 @@ def compare(
     if draws * chains < _LEAST_DRAWS:
         raise ModelError(f"compare needs at least {_LEAST_DRAWS} draws in all. Raise draws.")
     entries, shared = enter(models, table, exog, exclude), shared_seed(seed)
-    problems = [entry.whole() for entry in entries]
-    origins = range(first_origin(entries, problems, start), len(table.values))
-    for entry in entries:
-        entry.past(origins[0])
-    problems, notes = _aligned(entries, problems)
-    evidence = np.array([_evidence(problem) for problem in problems])
+    with one_thread():
+        problems = [entry.whole() for entry in entries]
+        origins = range(first_origin(entries, problems, start), len(table.values))
+        for entry in entries:
+            entry.past(origins[0])
+        problems, notes = _aligned(entries, problems)
+        evidence = np.array([_evidence(problem) for problem in problems])
 
-    walks = {entry.name: Walk(entry, sampling, shared) for entry in entries}
-    scores = {
-        name: walk.scores(progress(origins, f"Scoring {name}", progressbar))
-        for name, walk in walks.items()
-    }
+        walks = {entry.name: Walk(entry, sampling, shared) for entry in entries}
+        scores = {
+            name: walk.scores(progress(origins, f"Scoring {name}", progressbar))
+            for name, walk in walks.items()
+        }
     pointwise = pd.DataFrame(scores, table.index[origins[0] :]).dropna()
     if pointwise.empty:
         raise DataError(
@@ -213,7 +215,7 @@ def compare(
 
     fits = {}
     for (name, walk), problem in zip(walks.items(), problems, strict=True):
-        with about(f"Model {name!r}"):
+        with about(f"Model {name!r}"), one_thread():
             fits[name] = Fit.of(problem, sampling, shared)
         for message, category in fits[name].cautions:
             warn(f"Model {name!r}: {message}", category)

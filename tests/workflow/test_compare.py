@@ -109,7 +109,7 @@ def test_importance_sampling_with_refits_matches_the_closed_form():
     found = bt.compare(models, y, start=30, seed=1)
     refits = int(next(note for note in found.notes if "NUTS" in note).split("from ")[1].split()[0])
     assert 1 < refits < 15
-    # Never updating the first fit, or weighting the wrong way, is off by tenths in most rows.
+    # Equal weights, or weights of the wrong sign, leave a median error of 0.05 or more.
     errors = (found.pointwise["nuts"] - found.pointwise["exact"]).abs()
     assert errors.median() < 0.02
     assert np.isnan(found.table.loc["nuts", "log_evidence"])
