@@ -1,6 +1,6 @@
 """AutoVAR beside the `bvar` package, in a backtest on quarterly panels from 1985 to 2019.
 
-    python benchmarks/auto_var.py [PANEL.csv ...] [--every 2] [--offset 0] [--wide]
+    python benchmarks/auto_var.py [PANEL.csv ...] [--every 4] [--offset 0] [--wide]
 
 Prints the figures of docs/auto-var.md. A panel has dates in its first column, and series in levels
 or logs. The default is seven series of `bayests.datasets.macro()`. The peer takes a second or two
@@ -68,7 +68,7 @@ def score(panel: pd.DataFrame, origins: list[int], deciles: np.ndarray) -> tuple
         rows = np.array(origins) + step - 1
         known = rows < len(panel)
         actual, said = panel.to_numpy()[rows[known], None], deciles[known, :, step - 1]
-        losses.append(quantile_score(actual, said, DECILES[:, None], backend="numpy").mean((0, 1)))
+        losses.append(quantile_score(actual, said, DECILES[:, None]).mean((0, 1)))
         covered.append(np.mean((said[:, :1] <= actual) & (actual <= said[:, -1:]), axis=(0, 1)))
     return np.array(losses), np.array(covered)
 
@@ -117,7 +117,7 @@ def wide() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("panels", nargs="*", type=Path, help="CSV files of quarterly series")
-    parser.add_argument("--every", type=int, default=2, help="quarters between origins")
+    parser.add_argument("--every", type=int, default=4, help="quarters between origins")
     parser.add_argument("--offset", type=int, default=0, help="quarters before the first origin")
     parser.add_argument("--wide", action="store_true", help="only measure a 100-series fit")
     options = parser.parse_args()

@@ -231,8 +231,6 @@ class _Dates:
         if not self.index.is_unique:
             repeated = show(self.index[self.index.duplicated()][0])
             raise DataError(f"There is more than one row for {repeated}. Remove or average them.")
-        if len(index) == 1 and index.dtype.kind in "Mm":
-            raise DataError("One date alone shows no frequency. Give at least two rows.")
         self.complete: tuple[Calendar, pd.Index] | None = None
 
     def table(self, values: NDArray[Any]) -> tuple[Table, pd.Index]:
