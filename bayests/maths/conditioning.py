@@ -10,6 +10,9 @@ import numpy as np
 
 from bayests.maths.arrays import Array, Indices, Mask
 from bayests.maths.conjugate import invert_lower
+from bayests.maths.threads import in_blocks
+
+_BLOCK = 250
 
 
 def draw_unknowns(
@@ -51,11 +54,16 @@ def draw_unknowns(
     spans = np.column_stack([np.searchsorted(times, rows - p), np.searchsorted(times, rows + 1)])
     touched = spans[:, 1] > spans[:, 0]
     first = np.searchsorted(times, times - p)
-    arrays = (coefs, invert_lower(root), loadings, regressors, values, row_precision, own_precision)
+    shared = (regressors, values, row_precision, own_precision)
     indices = (times, series, first, rows[touched], spans[touched])
     shift = np.array(noise, order="C")
-    # Fresh C-ordered copies give one compiled signature, whatever the caller's layout.
-    _solve(*(np.require(each, requirements=["C", "W"]) for each in arrays + indices), shift)
+
+    def solve(block: slice) -> None:
+        arrays = (coefs[block], invert_lower(root[block]), loadings[block], *shared, *indices)
+        # Writable, C-ordered arrays give one compiled signature, whatever the caller's layout.
+        _solve(*(np.require(each, requirements=["C", "W"]) for each in arrays), shift[block])
+
+    in_blocks(solve, len(coefs), _BLOCK)
     return values[unknown] + shift
 
 

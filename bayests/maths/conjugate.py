@@ -21,6 +21,7 @@ from bayests.errors import ModelError
 from bayests.maths.arrays import Array, times
 from bayests.maths.marginals import Marginal, StudentT, noise_marginals
 from bayests.maths.posterior import Sample
+from bayests.maths.threads import in_blocks
 
 _BLOCK_CELLS = 200_000
 
@@ -81,16 +82,19 @@ def draw_regression(
     scale_root = np.broadcast_to(scale_root, (size, n, n))
     weights, cov = np.empty((size, n, k)), np.empty((size, n, n))
     step = max(1, _BLOCK_CELLS // (n * (k + n)))
-    for start in range(0, size, step):
-        block, count = slice(start, start + step), min(step, size - start)
+    streams = rng.spawn(-(-size // step)) if size > step else [rng]
+
+    def draw(block: slice) -> None:
+        count, stream = block.stop - block.start, streams[block.start // step]
         bartlett = np.zeros((count, n, n))
-        bartlett[:, *np.tril_indices(n, -1)] = rng.standard_normal((count, n * (n - 1) // 2))
-        chi2 = rng.chisquare(dof - np.arange(n)[::-1], (count, n))
+        bartlett[:, *np.tril_indices(n, -1)] = stream.standard_normal((count, n * (n - 1) // 2))
+        chi2 = stream.chisquare(dof - np.arange(n)[::-1], (count, n))
         bartlett[:, *np.diag_indices(n)] = np.sqrt(chi2)
-        noise = rng.standard_normal((count, n, k))
         root = times(scale_root[block], invert_lower(bartlett))
         cov[block] = times(root, root.mT)
-        weights[block] = place(times(root, noise), block)
+        weights[block] = place(times(root, stream.standard_normal((count, n, k))), block)
+
+    in_blocks(draw, size, step)
     return weights.mT, cov
 
 

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from bayests.maths.arrays import Array
+from bayests.maths.threads import in_blocks
 
 #: Explosive paths saturate here, so that they keep their rank and their squares stay finite.
 CEILING = 1e150
@@ -41,8 +42,7 @@ def propagate(coefs: Array, history: Array, inputs: Array) -> Array:
     weights = np.broadcast_to(coefs, (*lead, p, n, n)).reshape(size, p, n, n)[:, ::-1]
     # Blocks of draws small enough to stay in the processor's cache from step to step.
     block = max(1, _CACHE_CELLS // max(1, p * n * (n + m)))
-    for start in range(0, size if p else 0, block):
-        _advance(weights[start : start + block], flat[start : start + block])
+    in_blocks(lambda part: _advance(weights[part], flat[part]), size if p else 0, block)
     result = path[..., p:, :, :]
     return np.clip(result, -CEILING, CEILING, out=result)
 

@@ -5,7 +5,7 @@ Pesaran and Shin (1998), Economics Letters 58, for generalised responses.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from bayests.errors import ModelError
 from bayests.maths.arrays import Array, Indices
 from bayests.maths.moments import own
 from bayests.maths.recursion import propagate
+from bayests.maths.threads import in_blocks
 
 KINDS = ("unit", "cholesky", "generalised")
 _CACHE_CELLS = 200_000
@@ -41,29 +42,26 @@ def impact(cov: Array, kind: str, order: Indices) -> Array:
     return np.ascontiguousarray(factor[..., back[:, None], back], dtype=float)
 
 
-def _blocks(coefs: Array, impacts: Array, steps: int) -> Iterator[tuple[slice, Array, Array]]:
-    """The responses at horizon 0 and at 1..steps, for a cache-sized block of draws at a time."""
+def _by_block(coefs: Array, impacts: Array, steps: int, finish: Callable[[Array], None]) -> Array:
+    """The responses at horizons 0..steps, with `finish` applied while each block is in the cache."""
     *lead, p, n, _ = coefs.shape
     size = math.prod(lead)
     flat, impacts = coefs.reshape(size, p, n, n), impacts.reshape(size, n, n)
-    block = max(1, _CACHE_CELLS // (n * n * min(steps + p + 1, 32)))
-    history, inputs = np.zeros((min(block, size), p, n, n)), np.zeros((steps, n, n))
-    for start in range(0, size, block):
-        part = slice(start, start + block)
-        pulse = history[: len(flat[part])]
+    result, inputs = np.empty((size, steps + 1, n, n)), np.zeros((steps, n, n))
+
+    def respond(part: slice) -> None:
+        pulse = np.zeros((part.stop - part.start, p, n, n))
         pulse[:, -1:] = impacts[part, None]
-        yield part, impacts[part], propagate(flat[part], pulse, inputs)
+        result[part, 0], result[part, 1:] = impacts[part], propagate(flat[part], pulse, inputs)
+        finish(result[part])
+
+    in_blocks(respond, size, max(1, _CACHE_CELLS // (n * n * min(steps + p + 1, 32))))
+    return result.reshape(*lead, steps + 1, n, n)
 
 
 def responses(coefs: Array, impacts: Array, steps: int, cumulative: bool = False) -> Array:
     """The responses (..., steps + 1, series, shock) to `impacts` (..., n, n) at horizon 0."""
-    *lead, _, n, _ = coefs.shape
-    result = np.empty((math.prod(lead), steps + 1, n, n))
-    for part, first, later in _blocks(coefs, impacts, steps):
-        result[part, 0], result[part, 1:] = first, later
-        if cumulative:
-            _accumulate(result[part].swapaxes(0, 1))
-    return result.reshape(*lead, steps + 1, n, n)
+    return _by_block(coefs, impacts, steps, _accumulate if cumulative else lambda _: None)
 
 
 def variance_shares(coefs: Array, impacts: Array, steps: int) -> Array:
@@ -71,23 +69,20 @@ def variance_shares(coefs: Array, impacts: Array, steps: int) -> Array:
 
     The error h steps ahead has variance `sum over k < h and shocks j of response[k, i, j] ** 2`.
     """
-    *lead, _, n, _ = coefs.shape
-    result = np.empty((math.prod(lead), steps, n, n))
-    for part, first, later in _blocks(coefs, impacts, steps - 1):
-        variances = np.empty((steps, *first.shape))
-        np.square(first, out=variances[0])
-        np.square(later.swapaxes(0, 1), out=variances[1:])
-        _accumulate(variances)
+    n = coefs.shape[-1]
+
+    def share(block: Array) -> None:
+        _accumulate(np.square(block, out=block))
         # A product with ones spreads each total over its row far faster than a sum and a broadcast.
-        variances /= (variances.reshape(-1, n) @ np.ones((n, n))).reshape(variances.shape)
-        result[part] = variances.swapaxes(0, 1)
-    return result.reshape(*lead, steps, n, n)
+        block /= (block.reshape(-1, n) @ np.ones((n, n))).reshape(block.shape)
+
+    return _by_block(coefs, impacts, steps - 1, share)
 
 
 def _accumulate(block: Array) -> None:
-    """Sum along the first axis in place; `np.cumsum` is several times slower on an outer axis."""
-    for horizon in range(1, len(block)):
-        block[horizon] += block[horizon - 1]
+    """Sum over the horizons in place; `np.cumsum` is several times slower on an outer axis."""
+    for horizon in range(1, block.shape[1]):
+        block[:, horizon] += block[:, horizon - 1]
 
 
 def contributions(coefs: Array, impacts: Array, residuals: Array) -> Array:

@@ -17,6 +17,7 @@ from bayests.data.table import Data
 from bayests.engines.draws import Draws
 from bayests.errors import ConvergenceWarning, FitWarning, ModelError
 from bayests.maths.randomness import Seed, generator
+from bayests.maths.threads import one_thread
 from bayests.models.agreement import Agreement, compare_exact
 from bayests.models.display import Block, Displayed
 from bayests.models.exact import Exact
@@ -140,6 +141,7 @@ class Fit(Displayed):
         """Test the draws against the closed form, in Monte Carlo standard errors."""
         return compare_exact(self)
 
+    @one_thread()
     def forecast(
         self,
         steps: int,
@@ -163,10 +165,12 @@ class Fit(Displayed):
         """
         return forecast(self, steps, exog, given, given_sd, seed)
 
+    @one_thread()
     def impute(self, seed: Seed = None) -> Imputation:
         """The posterior of the values that are missing from the data."""
         return impute(self, seed)
 
+    @one_thread()
     def dynamics(self, lags: int = 24, draws: int | None = None) -> "Dynamics":
         """The posterior of the roots, stationarity, persistence, cycle and long-run mean.
 
@@ -176,6 +180,7 @@ class Fit(Displayed):
 
         return dynamics(self, lags, draws)
 
+    @one_thread()
     def irf(
         self,
         steps: int,
@@ -188,12 +193,14 @@ class Fit(Displayed):
 
         return irf(self, steps, kind, order, cumulative)
 
+    @one_thread()
     def fevd(self, steps: int, order: Sequence[str] | None = None) -> "VarianceShares":
         """Each Cholesky shock's share of the forecast error variance."""
         from bayests.models.responses import fevd
 
         return fevd(self, steps, order)
 
+    @one_thread()
     def decompose(
         self, order: Sequence[str] | None = None, draws: int | None = None, seed: Seed = None
     ) -> "Decomposition":
@@ -202,18 +209,21 @@ class Fit(Displayed):
 
         return decompose(self, order, draws, seed)
 
+    @one_thread()
     def granger(self) -> "Granger":
         """Bayes factors for whether each series helps to predict each other."""
         from bayests.models.granger import granger
 
         return granger(self)
 
+    @one_thread()
     def check(self) -> "Check":
         """Whether the fit can be trusted: a table, a figure and a verdict in plain words."""
         from bayests.workflow.check import check
 
         return check(self)
 
+    @one_thread()
     def add_groups(self, *groups: str, seed: Seed = None) -> xr.DataTree:
         """Add ArviZ groups to `idata`, and return it. With no names, all that the prior allows.
 
@@ -232,6 +242,7 @@ class Fit(Displayed):
 
         return plot_prior_posterior(self, parameters, seed)
 
+    @one_thread()
     def update(
         self, new_rows: Data, exog: Data | None = None, seed: Seed = None, progressbar: bool = True
     ) -> "Fit":
@@ -246,6 +257,7 @@ class Fit(Displayed):
 
         save(self, path)
 
+    @one_thread()
     def report(
         self,
         path: str | PathLike[str],

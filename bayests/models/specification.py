@@ -16,6 +16,7 @@ from bayests.data.terms import SeasonalSpec, Terms, check_seasonal
 from bayests.data.transforms import Transform, TransformSpec, check_transform
 from bayests.errors import DataError, ModelError, require_choice, require_count, warn
 from bayests.maths.randomness import Seed
+from bayests.maths.threads import one_thread
 from bayests.models.display import Block, Displayed
 from bayests.models.fit import Fit
 from bayests.models.problem import Problem, Sampling
@@ -63,6 +64,7 @@ class Specification(Displayed):
             )
         return Problem(self, model, design, prior)
 
+    @one_thread()
     def fit(
         self,
         data: Data,

@@ -23,6 +23,7 @@ from bayests.errors import (
 )
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed, generator
+from bayests.maths.threads import one_thread
 from bayests.models.display import Block, Displayed
 from bayests.models.problem import Problem, Sampling
 from bayests.models.specification import Autoregression, Specification
@@ -34,7 +35,6 @@ from bayests.workflow.contest import (
     about,
     enter,
     first_origin,
-    one_thread,
     progress,
     shared_seed,
 )

@@ -12,6 +12,7 @@ from bayests.data.calendar import show
 from bayests.data.table import Data, as_table
 from bayests.errors import ConvergenceWarning, DataError, ModelError, require_choice, warn
 from bayests.maths.randomness import Seed
+from bayests.maths.threads import one_thread
 from bayests.models.display import Block, Displayed
 from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
@@ -25,7 +26,6 @@ from bayests.workflow.contest import (
     about,
     enter,
     first_origin,
-    one_thread,
     progress,
     shared_seed,
 )

@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
@@ -179,11 +178,6 @@ def _row_of(index: pd.Index, start: Any) -> int:
 def shared_seed(seed: Seed) -> int:
     """One seed for all the models, so that their order and their number change no result."""
     return int(generator(seed, "contest").integers(2**62))
-
-
-def one_thread() -> Any:
-    """A context with one BLAS thread: on many small fits, more only wait for each other."""
-    return threadpool_limits(1, user_api="blas")
 
 
 def progress[T](items: Sequence[T], description: str, shown: bool) -> Iterable[T]:

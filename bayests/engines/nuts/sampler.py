@@ -1,11 +1,10 @@
 """Run nutpie on a compiled target."""
 
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import ThreadpoolController
 
 from bayests.engines.convergence import diagnose
 from bayests.engines.draws import Draws
@@ -14,6 +13,7 @@ from bayests.engines.nuts.laplace import recentred
 from bayests.engines.nuts.target import Target
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array
+from bayests.maths.threads import one_thread
 
 type Stats = dict[str, NDArray[Any]]
 
@@ -68,11 +68,6 @@ def _first_settings(target: Target) -> dict[str, Any]:
     return settings
 
 
-@cache
-def _blas() -> Any:
-    return ThreadpoolController().select(user_api="blas")
-
-
 def _start(size: int, seed: int) -> Array:
     """A chain's first point: spread twice as widely as a standard normal's mass."""
     return np.random.default_rng(seed).uniform(-2, 2, size)
@@ -101,8 +96,7 @@ def _run(
         _shapes={},
         _coords={},
     )
-    # The chains already fill the cores, and BLAS threads beneath them would only compete.
-    with _blas().limit(limits=1):
+    with one_thread():
         running = nutpie.sample(
             model,
             seed=seed,
