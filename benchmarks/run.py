@@ -148,7 +148,7 @@ def race(report, peer, name, prior, least=None, about=""):
     """Our NUTS against the best setting of a peer from run_pymc.py."""
     mine = ours("nuts", name, prior)
     python = sys.executable if peer == "pymc" else python_for("bvar")
-    chains, caps = 2 if name == "7" else 4, {"low_rank": 120, "diag": 5}
+    chains, caps = 2 if name == "7" else 4, {"low_rank": 120, "diag": 3}
     runs = task(python, "run_pymc.py", peer, name, prior, chains, caps)
     memory, notes = runs.pop("MB"), [about] if about else []
     for setting, run in runs.items():
@@ -177,7 +177,7 @@ def nuts():
         "The smallest bulk ESS over the parameters, per second. Ours is the whole `fit` call and "
         "`.idata`, 4 chains of 1,000 draws. The peer is the same posterior in plain PyMC with "
         "centred regressors, started at least squares, compilation excluded, under the better of "
-        "nutpie's `low_rank` and `diag`; `diag` is stopped after 5 s. At 7 series it has 2 chains, "
+        "nutpie's `low_rank` and `diag`; `diag` is stopped after 3 s. At 7 series it has 2 chains, "
         "one for each core. The data are sunspots, and 100 times the logs of US macro levels. "
         "`conjugate` is `Minnesota(tightness=0.2)`; the default learns the tightness. A row also "
         "needs no divergences of ours, and all posterior means within 4.5 combined MCSE.",
@@ -269,7 +269,10 @@ def analysis():
     origins, subset = (10, 2) if quick() else (130, 5)
     with row(f"Backtest, {origins} origins, 8 steps") as report:
         peer, _ = fastest("backtest", ("bvar",), "7", origins, subset)
-        note = f"a loop over bvar, scaled from {subset} evenly spaced origins; it scores nothing"
+        note = (
+            f"a loop over bvar, scaled from {subset} evenly spaced origins. Both make 1,000 "
+            "parameter draws at each; only ours scores the forecasts"
+        )
         report(ours("backtest", "7", origins), peer, least=10, note=note)
 
 

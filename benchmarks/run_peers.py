@@ -82,7 +82,8 @@ def backtest(peer, name, origins, subset):
     data = load(name)
     fit_and_forecast(peer, data, 5, 8, 10)
     ends = np.linspace(len(data) - origins, len(data) - 1, subset).astype(int)
-    seconds, _ = timed(lambda: [fit_and_forecast(peer, data[:end], 5, 8, DRAWS) for end in ends])
+    draws = DRAWS // 4  # As many parameter draws as `bayests.backtest` makes.
+    seconds, _ = timed(lambda: [fit_and_forecast(peer, data[:end], 5, 8, draws) for end in ends])
     return {"seconds": seconds * origins / subset}
 
 

@@ -38,23 +38,21 @@ def plain_model(given, prior):
             precision = pm.Wishart("noise", n + 2, scale, initval=np.linalg.inv(cov))
             chol = pt.linalg.cholesky(pt.linalg.inv(precision))
 
-        def normal_rows(name, mu, **more):
-            if n == 1:
-                return pm.Normal(name, mu, chol[0, 0], **more)
-            return pm.MvNormal(name, mu, chol=chol, **more)
-
+        family, shape = (
+            (pm.Normal, {"sigma": chol[0, 0]}) if n == 1 else (pm.MvNormal, {"chol": chol})
+        )
+        if prior == "default":
+            # Ours cuts this law off at 0.0001 and 5, where these posteriors have no mass.
+            tightness = pm.Gamma("tightness", given["gamma"][0], 1 / given["gamma"][1], initval=0.2)
+            sd = sd * pt.where(np.arange(k)[:, None] > 0, tightness / 0.2, 1)
         if prior == "Independent":
             weights = pm.Normal("weights", mean, sd, initval=start)
         else:
-            z = normal_rows("z", np.zeros((k, n)), initval=(start - mean) / sd)
-            if prior == "default":
-                # Ours cuts this law off at 0.0001 and 5, where no posterior has any mass.
-                shape, spread = given["gamma"]
-                tightness = pm.Gamma("tightness", shape, 1 / spread, initval=0.2)
-                sd = sd * pt.where(np.arange(k)[:, None] > 0, tightness / 0.2, 1)
-            weights = mean + sd * z
-        normal_rows("y", x @ weights, observed=y)
-        pm.Deterministic("B", weights)
+            # The matrix normal prior, centred: non-centring the tightness diverges on sunspots.
+            weights = pm.Flat("weights", shape=(k, n), initval=start)
+            standard = pm.logp(family.dist(np.zeros(n), **shape), (weights - mean) / sd)
+            pm.Potential("prior", standard.sum() - n * pt.log(sd).sum())
+        family("y", x @ weights, **shape, observed=y)
         pm.Deterministic("cov", chol @ chol.T)
     return model
 
@@ -107,7 +105,7 @@ def pymc(name, prior, chains, caps):
 
     def read(seconds, drawn, diverging):
         more = [drawn["tightness"]] if prior == "default" else []
-        return figures(given, seconds, drawn["B"], drawn["cov"], diverging, *more)
+        return figures(given, seconds, drawn["weights"], drawn["cov"], diverging, *more)
 
     return by_nutpie(plain_model(given, prior), chains, caps, read)
 
