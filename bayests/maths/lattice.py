@@ -31,8 +31,12 @@ def lattice(angles: Array, start: Array) -> tuple[Array, Array]:
                 cosh, sinh = (growth + 1 / growth) / 2, (growth - 1 / growth) / 2
                 for column in range(width):
                     ahead, back = state[0, i, column], state[1, j, column]
-                    state[0, i, column] = record[stage, i, j, 0, column] = cosh * ahead - sinh * back
-                    state[1, j, column] = record[stage, i, j, 1, column] = cosh * back - sinh * ahead
+                    state[0, i, column] = record[stage, i, j, 0, column] = (
+                        cosh * ahead - sinh * back
+                    )
+                    state[1, j, column] = record[stage, i, j, 1, column] = (
+                        cosh * back - sinh * ahead
+                    )
     return errors, record
 
 
@@ -62,18 +66,18 @@ def lattice_adjoint(
     return turns, state
 
 
-def sample_angles(moments: Array, n: int) -> Array:
+def sample_angles(factor: Array, n: int) -> Array:
     """(stages, n, n) the angles of the sample partial correlations.
 
-    `moments` is any matrix whose columns have the inner products of `[y[t], y[t-1], ...]`.
+    `factor` is the QR factor of `[y[t-1], y[t-2], ..., y[t]]`.
     """
-    stages = moments.shape[1] // n - 1
-    angles = np.empty((stages, n, n))
-    for stage in range(stages):
-        between = moments[:, n : n * (stage + 1)]
-        ends = (moments[:, :n], moments[:, n * (stage + 1) : n * (stage + 2)])
-        factors = (np.linalg.qr(np.hstack([between, end])) for end in ends)
-        ahead, back = ((q * np.sign(np.diagonal(r)))[:, -n:].T.copy() for q, r in factors)
+    angles = np.empty((len(factor) // n - 1, n, n))
+    for stage in range(len(angles)):
+        # The factor's later rows are what is left of each column, given the lags before it.
+        rest = factor[stage * n :]
+        basis, scale = np.linalg.qr(rest[:, -n:])
+        ahead = (basis * np.sign(np.diagonal(scale))).T
+        back = np.eye(n, len(rest)) * np.sign(np.diagonal(rest, stage * n))[:n, None]
         for i, j in np.ndindex(n, n):
             angle = angles[stage, i, j] = np.arctanh(ahead[i] @ back[j])
             cosh, sinh = np.cosh(angle), np.sinh(angle)

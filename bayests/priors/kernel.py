@@ -20,6 +20,7 @@ from pytensor.graph.basic import Apply
 from pytensor.graph.op import Op
 from pytensor.link.numba.dispatch.basic import register_funcify_and_cache_key
 
+from bayests.maths import small
 from bayests.priors.base import Tensor
 
 type Loop = Callable[..., Any]
@@ -64,10 +65,10 @@ class Kernel(Op):  # type: ignore[misc]
 
 @cache
 def _compiled(loop: Loop) -> Any:
-    return numba.njit(loop, cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+    return numba.njit(loop, fastmath={"reassoc", "contract"}, error_model="numpy")
 
 
 @register_funcify_and_cache_key(Kernel)  # type: ignore[untyped-decorator]
 def _for_numba(op: Kernel, **_: Any) -> tuple[Any, str]:
-    source = Path(inspect.getfile(op.forward)).read_bytes()
+    source = b"".join(Path(inspect.getfile(each)).read_bytes() for each in (op.forward, small))
     return _compiled(op.forward), hashlib.sha256(source + str(op).encode()).hexdigest()

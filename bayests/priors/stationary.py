@@ -114,7 +114,9 @@ class _Bound(Bound):
         windows = np.zeros((p, (p + 1) * n))
         for name in ("volatility", "presample"):
             if getattr(design, name) is not None:
-                raise ModelError(f"With {name}, the first rows are not stationary. Drop it, {remedy}")
+                raise ModelError(
+                    f"With {name}, the first rows are not stationary. Drop it, {remedy}"
+                )
         rows = np.arange(design.start - p, design.start)
         unusable = np.isnan(design.values[rows]).any(axis=1)
         if design.excluded is not None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from bayests.data.design import Design
 from bayests.maths.arrays import Array
+from bayests.maths.cayley import first_lag, first_lag_adjoint, halves, halves_adjoint
 from bayests.maths.conjugate import invert_upper, triangle
 from bayests.maths.lattice import (
     lattice,
@@ -19,7 +20,7 @@ from bayests.maths.lattice import (
     step_down,
     step_down_adjoint,
 )
-from bayests.maths.persistence import first_lag, first_lag_adjoint, long_run, long_run_adjoint
+from bayests.maths.long_run import long_run, long_run_adjoint
 from bayests.priors.base import Form, Piece, Tensor
 from bayests.priors.charts import Inputs
 from bayests.priors.noise import Noise, build_noise
@@ -42,13 +43,17 @@ def stationary_form(
     # One row of white noise keeps the moments of short or collinear data positive definite.
     white = np.diag(np.tile(np.sqrt(noise.variances), p + 1))
     moments = triangle(factor[fixed:], white) / np.sqrt(count + 1)
-    angles, regression = sample_angles(moments, n), triangle(np.roll(moments, -n, axis=1))
+    regression = triangle(np.roll(moments, -n, axis=1))
+    angles = sample_angles(regression, n)
     numbers: dict[str, Any]
     numbers, offset = noise.numbers(regression[-n:, -n:].T @ regression[-n:, -n:], count)
 
     modelled, root_count = float(windows is not None), design.factor[0, 0]
     rows = np.zeros((p + 1, (p + 1) * n))
-    rows[:p], rows[p] = 0 if windows is None else windows, factor[0] - root_count * np.tile(mean, p + 1)
+    rows[:p], rows[p] = (
+        0 if windows is None else windows,
+        factor[0] - root_count * np.tile(mean, p + 1),
+    )
     # A partial correlation at lag l shrinks the variance of l of the first rows.
     powers = 2 * shapes + modelled * np.arange(1, p + 1)[:, None, None]
     size = offset + p * n * n + fixed * n
@@ -60,7 +65,7 @@ def stationary_form(
         mix[own, own] = invert_upper(regression[:p, :p]) * regression[p, p] / np.sqrt(count + 1)
         numbers["softness"] = 1 / np.cosh(angles.ravel()) / np.sqrt(count + 1)
     elif p:
-        numbers["chart"] = _first_lag_chart(moments, n, count)
+        numbers |= _first_lag_numbers(moments, angles[1:], count + 1)
         numbers["power"] = np.array([powers[0, 0, -1] + 2 * (n - 1)])
         numbers["identities"] = np.stack([np.eye(n)] * 2)
         later = np.arange(offset + n * n, own.stop)
@@ -81,8 +86,9 @@ def stationary_form(
     return Form(_build, (noise.option,), numbers, size, extras)
 
 
-def _first_lag_chart(moments: Array, n: int, count: int) -> Array:
-    """The `chart` of `maths.persistence.first_lag`, centred on the sample's first lag."""
+def _first_lag_numbers(moments: Array, later: Array, count: int) -> dict[str, Array]:
+    """The numbers for `maths.cayley`, centred on the sample. `later` holds its other angles."""
+    n = later.shape[1]
     (now, root), (before, other) = (np.linalg.qr(moments[:, i : i + n]) for i in (0, n))
     level = root.T * np.sign(np.diagonal(root))
     explained = root.T @ now.T @ before * np.sign(np.diagonal(other))
@@ -92,12 +98,29 @@ def _first_lag_chart(moments: Array, n: int, count: int) -> Array:
     spread = np.linalg.cholesky(2 * (pencil + pencil.T))
     # In this basis `S` is the identity and `G` is diagonal, with the least persistent axis first.
     axes, lengths, _ = np.linalg.svd(np.linalg.solve(spread, total))
-    dual, lengths = spread @ axes[:, ::-1], lengths[::-1]
+    axes, lengths = axes[:, ::-1], lengths[::-1]
+    dual = spread @ axes
     basis = np.linalg.inv(dual).T
     modes = np.sqrt(2 + count / (1 + 2 * lengths**2))
-    centre = np.triu(basis.T @ (pencil - pencil.T) @ basis / 2, 1) + np.diag(modes)
-    scale = np.triu((count * np.add.outer(lengths**-2, lengths**-2)) ** -0.5, 1) + np.tri(n)
-    return np.stack([basis / (lengths * modes), dual, centre, scale])
+    skew, gain = basis.T @ (pencil - pencil.T) @ basis / 2, 1 / (lengths**2 + 1 / 4)
+    # What the shocks make of a constant in the forward errors, and in the backward ones.
+    ahead, back = (
+        lattice(later, np.multiply.outer(side, np.eye(n, len(moments))))[0][-1]
+        .reshape(n, -1, n)
+        .sum(axis=1)
+        @ axes
+        for side in np.eye(2)
+    )
+    fixed, turned = (ahead + back) / 2, 2 * (ahead - back) * (1 - gain / 4)
+    reach = np.sqrt(count) * basis.T @ level
+    aim = (fixed + turned @ skew) * gain @ reach
+    scale = np.tri(n) / (lengths * modes)[:, None]
+    typical = count * np.add.outer(gain, gain)[np.tril_indices(n, -1)]
+    return {
+        "guide": np.stack([np.diag(modes), scale, fixed, turned, reach, aim]),
+        "vague": typical / 100**2,
+        "bases": np.stack([basis, dual]),
+    }
 
 
 def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Piece:
@@ -115,14 +138,17 @@ def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Pi
         flat, density = folded[:-1], density + folded[-1]
         errors = forward_errors(flat[:, None, None], start)
         errors *= whitener / errors[-1, 0, 0]
-    elif "chart" in numbers:
+    elif "guide" in numbers:
         free = flat.reshape((-1, n, n))
+        both, of_both, *_ = Kernel(halves, (3, 1, 3, 2, 2), halves_adjoint, 1, 2)(
+            free[0].ravel(), numbers["guide"], numbers["vague"], numbers["power"]
+        )
         lead = forward_errors(free[1:], numbers["identities"])[-1]
         begun, of_first, _ = Kernel(first_lag, (3, 1, 3), first_lag_adjoint, 3, 2)(
-            free[0], lead, whitener, numbers["chart"], numbers["power"], start[0]
+            both, lead, whitener, numbers["bases"], numbers["power"], start[0]
         )
         errors = pt.concatenate([begun[:1], forward_errors(free[1:], begun[1:])])
-        density += of_first[0]
+        density += of_both[0] + of_first[0]
     else:
         errors = whitener.T[None]
     # Beta priors on the partial correlations are powers of the angles' cosh.

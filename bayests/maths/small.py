@@ -1,0 +1,94 @@
+"""Algebra on small matrices inside numba loops, where calls to LAPACK cost more than the sums."""
+
+import numpy as np
+from numba.extending import register_jitable
+
+from bayests.maths.arrays import Array
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def dot(left: Array, right: Array) -> Array:
+    product = np.zeros((left.shape[0], right.shape[1]))
+    for i in range(left.shape[0]):
+        for j in range(right.shape[1]):
+            for inner in range(left.shape[1]):
+                product[i, j] += left[i, inner] * right[inner, j]
+    return product
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def invert(matrix: Array, root: bool) -> tuple[Array, float]:
+    """The inverse of `matrix`, or of its lower Cholesky factor, and that inverse's log determinant.
+
+    There is no pivoting, so the matrix must be triangular or have a positive definite symmetric part.
+    """
+    n = len(matrix)
+    work, inverse, log_det = matrix.copy(), np.eye(n), 0.0
+    for i in range(n):
+        pivot = np.sqrt(work[i, i]) if root else work[i, i]
+        log_det -= np.log(pivot)
+        for c in range(n):
+            work[i, c] /= pivot
+            inverse[i, c] /= pivot
+        for j in range(i + 1 if root else 0, n):
+            multiple = (j != i) * work[j, i] / work[i, i]
+            for c in range(n):
+                work[j, c] -= multiple * work[i, c]
+                inverse[j, c] -= multiple * inverse[i, c]
+    return inverse, log_det
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def plus(left: Array, scale: float, right: Array) -> Array:
+    total = np.empty(left.shape)
+    for i in range(left.shape[0]):
+        for j in range(left.shape[1]):
+            total[i, j] = left[i, j] + scale * right[i, j]
+    return total
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def regress(rows: Array, z: Array, prior: Array) -> tuple[Array, float]:
+    """Map `z` (m,) to the posterior of the regression of the last column of `rows` on the rest.
+
+    `prior` holds the prior precisions. Returns (m + 2, m) the inverse of the precision's Cholesky
+    factor, the mean and the draw; and the log Jacobian.
+    """
+    m, gram = len(z), dot(rows.T, rows)
+    precision, record = np.empty((m, m)), np.zeros((m + 2, m))
+    for i in range(m):
+        for j in range(m):
+            precision[i, j] = gram[i, j] + (i == j) * prior[i]
+    root, log_det = invert(precision, True)
+    for i in range(m):
+        standard = 0.0
+        for j in range(m):
+            standard += root[i, j] * gram[j, m]
+        for j in range(m):
+            record[i, j] = root[i, j]
+            record[m, j] += root[i, j] * standard
+            record[m + 1, j] += root[i, j] * (standard + z[i])
+    return record, log_det
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def regress_adjoint(
+    rows: Array, z: Array, record: Array, of_draw: Array, weight: float, of_rows: Array
+) -> Array:
+    """The gradient (m, 1) of `z`. That of `rows` is added to `of_rows`."""
+    m = len(z)
+    root, half = record[:m], np.zeros((m, m))
+    of_z: Array = dot(root, of_draw)
+    for i in range(m):
+        for j in range(i + 1):
+            half[i, j] = z[i] * of_z[j, 0] if j < i else (z[i] * of_z[i, 0] + weight) / 2
+    solved, of_gram = dot(root.T, of_z), dot(root.T, dot(half, root))
+    for row in range(len(rows)):
+        for i in range(m):
+            of_rows[row, m] += rows[row, i] * solved[i, 0]
+            of_rows[row, i] += rows[row, m] * solved[i, 0]
+            for j in range(m):
+                slope = of_gram[i, j] + solved[i, 0] * record[m, j]
+                of_rows[row, i] -= slope * rows[row, j]
+                of_rows[row, j] -= slope * rows[row, i]
+    return of_z
