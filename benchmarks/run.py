@@ -71,9 +71,11 @@ def process(*command, **variables):
         out.seek(0)
         err.seek(0)
         output, errors = out.read(), err.read()
+    if child.returncode and seconds >= LIMIT:
+        raise RuntimeError(f"stopped after {LIMIT} s")
     if child.returncode:
         print(errors[-2000:], file=sys.stderr)
-        raise RuntimeError(errors.strip().rpartition("\n")[2] or f"exit status {child.returncode}")
+        raise RuntimeError(f"status {child.returncode}: " + errors.strip().rpartition("\n")[2])
     return {
         "seconds": usage.ru_utime + usage.ru_stime if "BENCHMARK_CPU" in os.environ else seconds,
         "MB": usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
