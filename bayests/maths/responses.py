@@ -43,7 +43,7 @@ def impact(cov: Array, kind: str, order: Indices) -> Array:
 
 
 def _by_block(coefs: Array, impacts: Array, steps: int, finish: Callable[[Array], None]) -> Array:
-    """The responses at horizons 0..steps, with `finish` applied while each block is in the cache."""
+    """The responses at horizons 0..steps, with `finish` applied to each block in the cache."""
     *lead, p, n, _ = coefs.shape
     size = math.prod(lead)
     flat, impacts = coefs.reshape(size, p, n, n), impacts.reshape(size, n, n)

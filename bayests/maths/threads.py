@@ -32,7 +32,7 @@ def _blas() -> Any:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Hold BLAS to one thread, as a context or a decorator. The last holder to leave restores it."""
+    """Hold BLAS to one thread, as a context or a decorator. The last to leave restores it."""
     global _holders, _limiter
     with _lock:
         if not _holders:

@@ -26,7 +26,10 @@ def build_idata(schema: Schema, draws: Draws, stats: Mapping[str, NDArray[Any]])
     if stats:
         variables = {name: (SAMPLE_DIMS, values) for name, values in stats.items()}
         groups["sample_stats"] = xr.Dataset(variables, {dim: posterior[dim] for dim in SAMPLE_DIMS})
-    return xr.DataTree(children={name: xr.DataTree(group) for name, group in groups.items()})
+    tree = xr.DataTree()
+    # Assigning the children skips the copy that the constructor makes of each.
+    tree.children = {name: xr.DataTree(group) for name, group in groups.items()}
+    return tree
 
 
 def observed(schema: Schema) -> xr.DataArray:

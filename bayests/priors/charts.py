@@ -17,6 +17,9 @@ from bayests.priors.base import Tensor
 
 type Inputs = Mapping[str, Tensor]
 
+#: The most coefficients for which a chart may hold their whole covariance.
+_DENSE = 1500
+
 
 def bartlett_numbers(k: int, n: int, dof: float) -> tuple[dict[str, Any], int]:
     """The numbers for `bartlett`, and how many coordinates it takes."""
@@ -54,15 +57,8 @@ def gaussian_numbers(
     makes that posterior independent, at a cost that suits wide systems.
     """
     k, n = mean.shape
-    logs = np.log(sd)
-    rows, columns = (
-        np.exp(logs.mean(axis=1)),
-        np.exp((logs - logs.mean(axis=1)[:, None]).mean(axis=0)) if k else np.ones(n),
-    )
-    if np.abs(logs - np.log(np.outer(rows, columns))).max(initial=0) > 1 and k * n <= 1500:
-        law = KnownNoise.from_moments(mean, sd, cov).absorb(factor, 0)
-        spread = np.linalg.norm(law.root, axis=1).reshape(k, n)
-        return {"centre": law.mean, "dense": law.root}, spread
+    rows = np.exp(np.log(sd).mean(axis=1))
+    columns = np.exp(np.median(np.log(sd / rows[:, None]), axis=0)) if k else np.ones(n)
     whitener = invert_upper(np.linalg.cholesky(cov).T)
     basis, strength, left = np.linalg.svd(factor[:k, :k] * rows)
     right, precision, back = np.linalg.svd(columns[:, None] * whitener)
@@ -71,10 +67,17 @@ def gaussian_numbers(
     left, right = rows[:, None] * left.T, right.T * columns
     misfit = basis.T @ (factor[:k, k:] - factor[:k, :k] @ mean) @ whitener @ back.T
     centre = mean + left @ (signal * spread**2 * misfit) @ right
-    numbers = {"centre": centre, "left": left, "spread": spread, "right": right}
+    posterior_sd = np.sqrt(left**2 @ spread**2 @ right**2)
     if n == 1:
-        numbers = {"centre": centre, "dense": left * spread.T * right}
-    return numbers, np.sqrt(left**2 @ spread**2 @ right**2)
+        return {"centre": centre, "dense": left * spread.T * right}, posterior_sd
+    # The precision that the product of scales gets wrong, relative to the posterior's own.
+    error = np.abs(sd**-2.0 - np.outer(rows, columns) ** -2.0) * posterior_sd**2
+    if error.max(initial=0) > 0.3 and k * n <= _DENSE:
+        law = KnownNoise.from_moments(mean, sd, cov).absorb(factor, 0)
+        return {"centre": law.mean, "dense": law.root}, np.linalg.norm(law.root, axis=1).reshape(
+            k, n
+        )
+    return {"centre": centre, "left": left, "spread": spread, "right": right}, posterior_sd
 
 
 def gaussian(numbers: Inputs, z: Tensor) -> Tensor:

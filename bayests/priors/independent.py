@@ -7,6 +7,7 @@ import numpy as np
 
 from bayests.data.design import Design
 from bayests.maths.arrays import Array
+from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import LOCATION_SCALE, Dist, check_dist
@@ -23,7 +24,7 @@ class Independent(Prior):
     ----------
     coefs : Dist, optional
         For the lag coefficients. Default: normal around 0, with sd 1 for a series' own lags and
-        the ratio of the two series' sds for another's.
+        the ratio of the two series' residual sds for another's.
     intercept : Dist, optional
         Default: normal, around the value that passes the regression through the data's means.
     sigma : Dist, optional
@@ -48,7 +49,8 @@ class Independent(Prior):
     def bind(self, design: Design) -> Bound:
         scales, k = Scales.of(design), design.k
         mean, sd = np.zeros((k, design.n)), scales.absolute_sds.copy()
-        sd[design.fixed :] = scales.sds[k:] / scales.sds[design.fixed : k, None]
+        shocks = np.sqrt(scales.shock_variances)
+        sd[design.fixed :] = shocks / np.tile(shocks, len(design.lags))[:, None]
         centred = design.terms.has_intercept and self.intercept is None
         if design.terms.has_intercept:
             mean[0] = scales.means[k:]
@@ -108,7 +110,8 @@ class _Bound(Bound):
         return weights, self.noise.declare(layout)
 
     def form(self, design: Design) -> Form:
-        k, count = design.k, len(design.rows)
+        k, count, blocks = design.k, len(design.rows), self._merged()
+        rough = count < 2 * k or any(block.family not in LOCATION_SCALE for block in blocks)
         uncentre = np.eye(k + design.n)
         if self.offsets is not None:
             uncentre[0, :k] -= self.offsets
@@ -118,13 +121,15 @@ class _Bound(Bound):
         numbers, spread = charts.gaussian_numbers(factor, self.mean, self.sd, cov)
         noise, noise_size = self.noise.numbers(cov, count)
         numbers |= noise | {"uncentre": -uncentre[:, :k], "unit": uncentre[:, k:], "sd": spread}
-        blocks = self._merged()
+        if "right" in numbers and not rough and np.mean((spread / self.sd) ** 2) < 0.1:
+            # Where data outweigh the prior, the spread of `B` follows the noise.
+            numbers["right"] = numbers["right"] @ invert_upper(np.linalg.cholesky(cov).T)
+            numbers["followers"] = float(k)
         for place, block in enumerate(blocks):
             numbers |= {f"{name}_of_{place}": value for name, value in block.parameters.items()}
         spans = parts(design)
         numbers["edges"] = np.array([*(spans[block.part].start for block in blocks), k])
         options = tuple((block.family, tuple(block.parameters)) for block in blocks)
-        rough = count < 3 * k or any(block.family not in LOCATION_SCALE for block in blocks)
         size = self.mean.size + noise_size
         return Form(_build, (options, self.noise.option), numbers, size, rough=rough)
 
@@ -161,6 +166,11 @@ def _build(
         return Piece(whitener, log_det, values, log_jacobian)
     centre, edges = numbers["centre"], numbers["edges"]
     distance = charts.gaussian(numbers, z[-centre.size :])
+    if "followers" in numbers:
+        distance @= pt.linalg.solve_triangular(
+            values[whitener], numbers["on_diagonal"], lower=False
+        )
+        log_jacobian -= numbers["followers"] * log_det
     rows = []
     for place, (family, names) in enumerate(blocks):
         span = slice(edges[place], edges[place + 1]) if len(blocks) > 1 else slice(None)

@@ -47,9 +47,7 @@ def test_independent_priors_match_quadrature():
     now, before = y.to_numpy()[1:], y.to_numpy()[:-1]
     axes = (np.linspace(-1.5, 1.5, 61), np.linspace(-0.8, 1.6, 61), np.linspace(0.4, 2.2, 61))
     level, b, sigma = np.meshgrid(*axes)
-    density = stats.norm(0, 3 * now.std()).pdf(level) * stats.norm(0, now.std() / before.std()).pdf(
-        b
-    )
+    density = stats.norm(0, 3 * now.std()).pdf(level) * stats.norm(0, 1).pdf(b)
     density *= stats.halfnorm(scale=2 * now.std()).pdf(sigma)
     intercept = now.mean() + level - b * before.mean()
     for value, lag in zip(now, before, strict=True):

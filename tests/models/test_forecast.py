@@ -164,6 +164,13 @@ def test_an_uncertain_condition_is_a_noisy_reading():
     assert stats.kstest(paths.ravel(), stats.norm(1, 0.5**0.5).cdf).pvalue > 1e-3
 
 
+@pytest.mark.parametrize(("transform", "level"), [("log", np.log), ("sqrt", np.sqrt)])
+def test_the_sd_of_a_condition_is_in_the_datas_units(transform, level):
+    vague = bt.AR(0, pinned(0, 100, level(400)), transform=transform).fit([390, 410, 400.0])
+    paths = vague.forecast(1, given=pd.Series({3: 400.0}), given_sd=2, seed=0).paths
+    assert stats.kstest(paths.ravel(), stats.norm(400, 2).cdf).pvalue > 1e-3
+
+
 def test_given_is_matched_by_label():
     data = var(3, 44)
     fit, given = bt.VAR(1).fit(data[:40], draws=50), data.iloc[[42, 40], [2, 0]]

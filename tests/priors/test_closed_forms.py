@@ -75,6 +75,15 @@ def test_evidence_is_in_the_datas_units():
     assert bt.AR(1, prior, transform="log").fit(y).log_evidence == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("transform", ["sqrt", "log", "logdiff"])
+def test_the_jacobian_makes_a_density_of_the_next_value(transform):
+    y = (20 + ar([0.5], 30)).to_numpy()
+    model = bt.AR(1, NormalInverseGamma(0, 5, shape=3, scale=0.01), transform=transform)
+    grid, before = np.linspace(12, 30, 61), model.fit(y, draws=1).log_evidence
+    after = [model.problem(np.append(y, value)).posterior.log_evidence for value in grid]
+    assert np.trapezoid(np.exp(np.array(after) - before), grid) == pytest.approx(1, abs=1e-3)
+
+
 @pytest.mark.parametrize("prior", [Minnesota(), NormalInverseWishart(), Flat()])
 def test_default_priors_do_not_depend_on_units_or_origin(prior):
     data, scale, shift = var(2, 60), np.array([1e6, 1e-4]), np.array([1e7, 0])
