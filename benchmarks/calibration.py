@@ -1,6 +1,6 @@
 """Simulation-based calibration of every proper prior under every engine that takes it.
 
-Run as `python benchmarks/calibration.py [--scale X] [--only TEXT]`. It exits with 1 if a right
+Run as `python benchmarks/calibration.py [--scale X] [--only TEXT ...]`. It exits with 1 if a right
 posterior fails at the level that the number of cases allows, or a wrong one passes.
 """
 
@@ -36,6 +36,7 @@ _MODELS = [
     (bt.VAR(1, priors.Horseshoe()), _NUTS),
     (bt.AR(2, innovations="student_t"), _NUTS),
     (bt.VAR(1, innovations="student_t"), _NUTS),
+    (bt.VAR(2, priors.Minnesota(sum_of_coefficients=1, dummies="scaled")), _BOTH),
 ]
 #: Priors to fit under, while the data comes from `_NORMAL`.
 _WRONG = [priors.Normal(0, 0.4, sigma=0.85), priors.Normal(0.2, 0.4, sigma=1)]
@@ -58,12 +59,14 @@ def cases() -> Iterator[tuple[str, Any, str, Any]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the simulations")
-    parser.add_argument("--only", default="", help="run the cases whose name holds this text")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="run the cases named by these texts"
+    )
     options, listed, missed = parser.parse_args(), list(cases()), False
     print("| Model | Engine | Fits | 90% coverage | p | Divergent fits | Passed |")
     print("|---" * 7 + "|")
     for seed, (name, model, method, wrong) in enumerate(listed):
-        if options.only not in name:
+        if not any(text in name for text in options.only):
             continue
         data = _GROWTH["realgdp"] if model.univariate else _GROWTH
         count = round(SIMULATIONS[method] * options.scale)

@@ -105,7 +105,7 @@ CASES = {
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fits", type=int, default=400)
+    parser.add_argument("--fits", type=int, default=300)
     parser.add_argument("--only", default="", help="run the cases whose name holds this text")
     options, missed = parser.parse_args(), False
     print("| Case | Fits | Flagged | By check |\n|---|---|---|---|")

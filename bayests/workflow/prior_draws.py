@@ -35,6 +35,7 @@ def draw_prior(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
 
 def _through_pymc(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
     import pymc as pm
+    import pytensor
 
     from bayests.models.pymc_model import build_model
 
@@ -43,8 +44,9 @@ def _through_pymc(problem: Problem, size: int, rng: np.random.Generator) -> Draw
     wanted = ("intercept", "coefs", "beta", "sigma", "cov", *extras)
     names = [name for name in wanted if name in model.named_vars]
     try:
-        # Compiling would take longer than these draws do.
-        values = pm.draw([model[name] for name in names], size + 1, rng, mode="FAST_COMPILE")
+        # Compiling would take longer than these draws do. Inner loops would still call C++.
+        with pytensor.config.change_flags(cxx=""):
+            values = pm.draw([model[name] for name in names], size + 1, rng, mode="FAST_COMPILE")
     except NotImplementedError as error:
         raise ModelError(_IMPROPER.format(problem.model.prior)) from error
     variables = {

@@ -54,3 +54,14 @@ def test_the_prior_is_plotted_against_the_posterior():
     assert sigma.lines[0].get_xdata()[0] == 150
     with pytest.raises(bt.ModelError, match="summary"):
         fit.plot_prior_posterior(["rho"])
+
+
+def test_stationary_paths_start_from_the_stationary_law():
+    result = bt.AR(1, priors.Stationary()).prior_predictive(NILE[:10], draws=300, seed=0)
+    assert result.prob_stationary == 1
+    coefs, sigma, mean = (
+        result.parameters[name].to_numpy().ravel() for name in ("coefs", "sigma", "long_run_mean")
+    )
+    for row in (0, -1):
+        scores = (result.paths[:, row, 0] - mean) * np.sqrt(1 - coefs**2) / sigma
+        assert stats.kstest(scores, "norm").pvalue > 0.001
