@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from bayests.data.design import Design
 from bayests.maths.arrays import Array, Indices, Mask
@@ -47,12 +46,19 @@ class Unknowns:
 
     @cached_property
     def own_precision(self) -> Array:
-        """A weak prior around the guess, for the unknowns whose row has no equation."""
+        """A weak prior around the guess, for the unknowns whose row has no equation.
+
+        Its variance is that of a random walk from the nearest observed value.
+        """
         rows, series = np.nonzero(self.mask)
-        variance = pd.DataFrame(self.design.levels).var().fillna(0).to_numpy()
-        return np.asarray(
-            (self.row_precision[rows] == 0) / np.where(variance > 0, variance, 1)[series]
-        )
+        precision = np.zeros(len(rows))
+        for j in np.unique(series[self.row_precision[rows] == 0]):
+            level, own = self.design.levels[:, j], series == j
+            seen = np.flatnonzero(~np.isnan(level))
+            step = np.sum(np.diff(level[seen]) ** 2 / np.diff(seen)) / len(seen) or 1.0
+            sides = np.clip(np.searchsorted(seen, rows[own]) - [[1], [0]], 0, len(seen) - 1)
+            precision[own] = 1 / (step * np.abs(seen[sides] - rows[own]).min(axis=0))
+        return np.where(self.row_precision[rows] == 0, precision, 0)
 
     def linear_form(self, rows: Indices) -> tuple[Array, Indices, Indices]:
         """`[X Y]` at `rows` as `known + u[plus] - u[minus]`, with `u = [0, *unknowns]`."""

@@ -17,6 +17,7 @@ from bayests.engines import paths
 from bayests.errors import DataError, ModelError, require_count
 from bayests.maths.arrays import Array
 from bayests.maths.dynamics import is_stationary
+from bayests.maths.quantiles import quantiles
 from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
 from bayests.models.schema import SAMPLE_DIMS, by_chain
@@ -84,12 +85,8 @@ class Forecast(Displayed):
     def quantiles(self, q: float | Sequence[float] = (0.05, 0.5, 0.95)) -> pd.DataFrame:
         """A column for each level in `q`, and a row for each date (and series)."""
         levels = check_levels(q)
-        # Selecting from sorted rows is much quicker than from the paths as they lie.
-        ranked = np.array(self.paths.reshape(len(self.paths), -1).T, order="C")
-        ranked.sort()
-        values = np.quantile(ranked, levels, axis=1, overwrite_input=True)
         index = entry_index(self.draws, list(self.draws.dims[2:]))
-        return pd.DataFrame(values.T, index, pd.Index(levels, name="quantile"))
+        return pd.DataFrame(quantiles(self.paths, levels), index, pd.Index(levels, name="quantile"))
 
     def plot(
         self,

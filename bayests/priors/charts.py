@@ -86,8 +86,8 @@ def gaussian(numbers: Inputs, z: Tensor) -> Tensor:
 
     centre = numbers["centre"]
     if "dense" in numbers:
-        flat = numbers["dense"] @ z
-        return flat[:, None] if centre.type.shape[1] == 1 else flat.reshape(centre.shape)
+        flat = product(numbers["dense"], z[:, None])
+        return flat if centre.type.shape[1] == 1 else flat.reshape(centre.shape)
     standard = pt.specify_shape(z.reshape(centre.shape), centre.type.shape)
     return numbers["left"] @ (standard * numbers["spread"]) @ numbers["right"]
 
@@ -122,3 +122,10 @@ def unconstrained(variable: Tensor, centre: Tensor, distance: Tensor, sd: Tensor
     inside = pt.isfinite(here + near)
     slope = pt.switch(inside, pt.minimum(1e3 * pt.abs(near - here), 1.0), 1.0) / sd
     return pt.switch(inside, here, 0.0) + slope * distance
+
+
+def product(matrix: Tensor, columns: Tensor) -> Tensor:
+    """`matrix @ columns`. One column needs no call to BLAS, which costs more than the sums."""
+    if columns.type.shape[1] == 1:
+        return (matrix * columns.T).sum(axis=1, keepdims=True)
+    return matrix @ columns

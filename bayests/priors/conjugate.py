@@ -65,7 +65,7 @@ def stacked_prior(numbers: charts.Inputs, log_diagonal: Tensor) -> Tensor:
 
     shape = (numbers["slot"].shape[0], numbers["slot"].type.shape[1] or numbers["slot"].shape[1])
     stacked = pm.Flat("stacked", shape=shape)
-    misfit = numbers["prior_rows"] @ stacked
+    misfit = charts.product(numbers["prior_rows"], stacked)
     pm.Potential("prior", (numbers["powers"] * log_diagonal).sum() - 0.5 * (misfit**2).sum())
     return stacked
 
@@ -73,7 +73,12 @@ def stacked_prior(numbers: charts.Inputs, log_diagonal: Tensor) -> Tensor:
 def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
     standard, log_diagonal, log_jacobian = charts.bartlett(numbers, z)
     stacked = stacked_prior(numbers, log_diagonal)
-    return Piece(stacked, log_diagonal.sum(), {stacked: numbers["chart"] @ standard}, log_jacobian)
+    return Piece(
+        stacked,
+        log_diagonal.sum(),
+        {stacked: charts.product(numbers["chart"], standard)},
+        log_jacobian,
+    )
 
 
 def _lower(law: Conjugate) -> Array:

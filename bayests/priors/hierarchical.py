@@ -121,7 +121,7 @@ def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
     precision = numbers["strength"] + numbers["shrunk"] / current**2
     moved = _times_triangle(numbers["pull"], standard) / precision + standard / pt.sqrt(precision)
     log_jacobian -= numbers["series"] / 2 * pt.log(precision).sum()
-    values = {stacked: numbers["chart"] @ moved, tightness: logit_value}
+    values = {stacked: charts.product(numbers["chart"], moved), tightness: logit_value}
     return Piece(stacked, log_diagonal.sum(), values, log_jacobian, (tightness,))
 
 

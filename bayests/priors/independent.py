@@ -181,6 +181,6 @@ def _build(
             variable, centre[span], distance[span], numbers["sd"][span]
         )
         rows.append(variable)
-    unscaled = numbers["uncentre"] @ pt.concatenate(rows) + numbers["unit"]
+    unscaled = charts.product(numbers["uncentre"], pt.concatenate(rows)) + numbers["unit"]
     stacked = unscaled * whitener if whitener.type.shape == (1, 1) else unscaled @ whitener
     return Piece(stacked, log_det, values, log_jacobian)

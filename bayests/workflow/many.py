@@ -15,7 +15,9 @@ from bayests.data.table import Table, as_table
 from bayests.engines import paths
 from bayests.errors import DataError, ModelError, require_count, warn
 from bayests.maths.arrays import Array, Indices
+from bayests.maths.quantiles import quantiles
 from bayests.maths.randomness import Seed, generator
+from bayests.maths.threads import one_thread
 from bayests.models.forecast import check_levels
 from bayests.models.problem import Sampling
 from bayests.models.specification import Specification
@@ -187,12 +189,7 @@ class _Job:
         problem = self.model.problem(table)
         draws, _, findings = problem.sample(self.sampling, rng)
         drawn = paths.forecast(draws, problem.design.fixed_ahead(self.steps), rng)
-        # One sort and an interpolation give np.quantile's answer in a fraction of its time.
-        ranked = np.array(drawn[..., 0].T, order="C")
-        ranked.sort()
-        ranks = self.levels * (len(drawn) - 1)
-        below, above = ranked[:, ranks.astype(int)], ranked[:, np.ceil(ranks).astype(int)]
-        summary = np.column_stack([ranked.mean(axis=1), below + ranks % 1 * (above - below)])
+        summary = np.column_stack([drawn.mean(axis=0), quantiles(drawn, self.levels)])
         return summary, [doubt for doubt in (problem.prior_dominates, *findings) if doubt]
 
 
@@ -248,12 +245,10 @@ class _Dates:
 
 
 def _run(task: _Task) -> _Part:
-    from threadpoolctl import threadpool_limits
-
     job, known = task.job, dict[bytes, _Dates]()
     done, futures, summaries, failures, cautions = [], [], [], [], []
     # One thread is faster on matrices this small, and rounds alike in every worker.
-    with threadpool_limits(1):
+    with one_thread():
         for key, first, end in zip(task.ids, task.bounds[:-1], task.bounds[1:], strict=True):
             codes = task.date_codes[first:end]
             try:

@@ -112,6 +112,10 @@ def test_summaries_are_arvizs_whatever_its_settings():
     with az.rc_context({"stats.ci_prob": 0.5, "stats.ci_kind": "hdi"}):
         np.testing.assert_allclose(forecast.summary()[theirs.columns], theirs)
         pd.testing.assert_frame_equal(fit.summary(), pd.DataFrame(az.summary(fit.idata, **options)))
+    np.testing.assert_allclose(
+        forecast.quantiles([0, 0.123, 1]).T,
+        np.quantile(forecast.paths[..., 0], [0, 0.123, 1], axis=0),
+    )
     assert "90% equal-tailed" in repr(forecast)
     assert "predictions" not in fit.idata
 

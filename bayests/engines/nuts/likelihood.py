@@ -11,7 +11,7 @@ import numpy as np
 from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.priors.base import Piece, Tensor
-from bayests.priors.charts import Inputs
+from bayests.priors.charts import Inputs, product
 from bayests.priors.scales import Scales
 
 #: The Gamma prior of Student-t's degrees of freedom above 2 (shape, rate): Juárez and Steel 2010.
@@ -70,7 +70,7 @@ def add_likelihood(numbers: Inputs, z: Tensor, piece: Piece) -> Piece:
     import pytensor.tensor as pt
 
     values, extras = dict(piece.values), list(piece.extras)
-    shocks, student_t = numbers["rows"] @ piece.stacked, "width" in numbers
+    shocks, student_t = product(numbers["rows"], piece.stacked), "width" in numbers
     if student_t:
         excess = declare_nu()
         values[excess] = np.log(8.0) + 0.6 * z[0]
