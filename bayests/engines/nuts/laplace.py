@@ -1,6 +1,7 @@
 """Refit a chart's linear part to the mode and curvature of the compiled density."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def recentred(target: Target) -> Target:
         density, gradient, _ = evaluate(target, np.concatenate([z, others]))
         return -density if np.isfinite(density) else np.inf, -gradient[:size]
 
-    options = {"gtol": 0.02, "maxcor": 30, "maxiter": 500}
+    options: Any = {"gtol": 0.02, "maxcor": 30, "maxiter": 500}
     mode = minimize(loss, np.zeros(size), jac=True, method="L-BFGS-B", options=options).x
     slope = loss(mode)[1]
     curvature = np.array([loss(mode + step)[1] - slope for step in _STEP * np.eye(size)]) / _STEP
