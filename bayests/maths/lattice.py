@@ -85,26 +85,31 @@ def sample_angles(factor: Array, n: int) -> Array:
     return angles
 
 
-def step_down(coefs: Array, softness: Array) -> tuple[Array, Array, Array]:
+def step_down(coefs: Array, softness: Array, fold: Array) -> tuple[Array, Array, Array]:
     """Map any AR coefficients (p,) one to one onto the angles of a stationary AR.
 
     This is the Durbin-Levinson recursion backwards, except that each partial autocorrelation is
     bent into (-1, 1) within about `softness` (p,) of either end. Coefficients well inside the
-    stationary region are therefore left as they are.
+    stationary region are therefore left as they are. The edge where they sum to 1 is flat,
+    and just past it the recursion has a pole. So they are first moved back from it along `fold`
+    (p,), whose sum is the softness of that edge.
 
     Returns the angles followed by the log Jacobian (p + 1,), the coefficients at each order, and
     the derivatives of each angle and of its log derivative by the partial autocorrelation.
     """
     p = len(coefs)
     result, orders, slopes = np.zeros(p + 1), np.empty((p, p)), np.empty((p, 2))
+    gap = (1 - coefs.sum()) / fold.sum()
+    push = np.logaddexp(0.0, -gap)
+    result[p] = -push
     for i in range(p):
-        orders[p - 1, i] = coefs[i]
+        orders[p - 1, i] = coefs[i] - push * fold[i]
     for s in range(p - 1, -1, -1):
         odds, rate, bend = 1.0, 0.0, 0.0
         for sign in (1.0, -1.0):
             room = (1 + sign * orders[s, s]) / softness[s]
             soft, rise = room, 1.0
-            if room < 36:
+            if room < 36 and (s > 0 or sign > 0):
                 soft, rise = np.log1p(np.exp(room)), 1 / (1 + np.exp(-room))
             odds *= soft if sign > 0 else 1 / soft
             rate += rise / soft
@@ -113,13 +118,21 @@ def step_down(coefs: Array, softness: Array) -> tuple[Array, Array, Array]:
         result[s], r = np.log(odds) / 2, (odds - 1) / (odds + 1)
         gain = (odds + 2 + 1 / odds) / 4
         result[p] += np.log(slopes[s, 0]) + s * np.log(gain) / 2 + s % 2 * result[s]
+        # The first coefficient takes up the bend, so that the sum stays below 1.
+        orders[s, 0] += orders[s, s] - r
         for i in range(s):
             orders[s - 1, i] = gain * (orders[s, i] + r * orders[s, s - 1 - i])
     return result, orders, slopes
 
 
 def step_down_adjoint(
-    coefs: Array, softness: Array, result: Array, orders: Array, slopes: Array, slope: Array
+    coefs: Array,
+    softness: Array,
+    fold: Array,
+    result: Array,
+    orders: Array,
+    slopes: Array,
+    slope: Array,
 ) -> Array:
     """The gradient of `coefs`, given the gradient `slope` of `result`."""
     p = len(coefs)
@@ -128,8 +141,16 @@ def step_down_adjoint(
         r, gain = np.tanh(result[s]), np.cosh(result[s]) ** 2
         turn = slope[s] + slope[p] * (s * r + s % 2)
         for i in range(s):
-            turn += lower[i] * (2 * r * orders[s - 1, i] + orders[s, s - 1 - i])
+            mirror = orders[s, s - 1 - i]
+            turn += lower[i] * (2 * r * gain * (orders[s, i] + r * mirror) + mirror)
             upper[i] = gain * (lower[i] + r * lower[s - 1 - i])
-        upper[s] = turn * slopes[s, 0] + slope[p] * slopes[s, 1]
+        taken = upper[0] if s else 0.0
+        upper[s] = taken + (turn - taken / gain) * slopes[s, 0] + slope[p] * slopes[s, 1]
         lower, upper = upper, lower
+    of_push = -slope[p]
+    for i in range(p):
+        of_push -= lower[i] * fold[i]
+    of_sum = of_push / (1 + np.exp((1 - coefs.sum()) / fold.sum())) / fold.sum()
+    for i in range(p):
+        lower[i] += of_sum
     return lower

@@ -72,7 +72,7 @@ def long_run_adjoint(
     of_density: Array,
 ) -> tuple[Array, Array]:
     """The gradients of `errors` and `z`."""
-    (orders, n, width), m, weight = errors.shape, len(z), of_density[0]
+    (_, n, width), m, weight = errors.shape, len(z), of_density[0]
     of_errors, of_rows, of_mean = np.zeros(errors.shape), np.zeros(rows.shape), np.zeros((m, 1))
     for i in range(n):
         for column in range(width):

@@ -20,7 +20,7 @@ def dot(left: Array, right: Array) -> Array:
 def invert(matrix: Array, root: bool) -> tuple[Array, float]:
     """The inverse of `matrix`, or of its lower Cholesky factor, and that inverse's log determinant.
 
-    There is no pivoting, so the matrix must be triangular or have a positive definite symmetric part.
+    With no pivoting, the matrix must be triangular or have a positive definite symmetric part.
     """
     n = len(matrix)
     work, inverse, log_det = matrix.copy(), np.eye(n), 0.0

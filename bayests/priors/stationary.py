@@ -144,7 +144,7 @@ class _Bound(Bound):
             share = layout.block("partial_share", "Beta", shapes, "coefs")
             angles = pm.math.logit(share).reshape((p, n, n)).mT / 2
         root = self.noise.declare(layout)
-        # The recursion runs on series of unit covariance, which are then mixed to have these shocks.
+        # The recursion runs on series of unit covariance, which are then mixed to fit the shocks.
         errors = forward_errors(angles, np.stack([np.eye(n, (p + 1) * n)] * 2))
         mixing = pt.linalg.inv(root @ errors[-1, :, :n])
         errors = (errors.reshape((-1, n)) @ mixing).reshape((p + 1, n, (p + 1) * n))

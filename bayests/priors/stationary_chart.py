@@ -2,7 +2,8 @@
 
 Partial autocorrelations make poor coordinates near a unit root, where the posterior bends into a
 funnel. One series is therefore charted by its coefficients, which are folded into the stationary
-region only near its edge. Several take their first lag from a Cayley transform.
+region only near its edge, unless it is so persistent that its whole posterior lies at that edge.
+Several series take their first lag from a Cayley transform.
 """
 
 from typing import Any
@@ -25,6 +26,9 @@ from bayests.priors.base import Form, Piece, Tensor
 from bayests.priors.charts import Inputs
 from bayests.priors.noise import Noise, build_noise
 
+#: The angle of a partial correlation (0.96) past which the posterior is far from Gaussian.
+_PERSISTENT = 2.0
+
 
 def forward_errors(angles: Tensor, start: Tensor) -> Tensor:
     """`maths.lattice.lattice` as a PyTensor operation."""
@@ -36,7 +40,7 @@ def forward_errors(angles: Tensor, start: Tensor) -> Tensor:
 def stationary_form(
     design: Design, noise: Noise, shapes: Array, mean: Array, mean_sd: Array, windows: Array | None
 ) -> Form:
-    """The form for the numbers of a bound `Stationary`. `windows` are the first rows, if modelled."""
+    """The form of a bound `Stationary`. `windows` are the first rows, if modelled."""
     n, p, count, fixed = design.n, design.order, len(design.rows), design.fixed
     # The lattice takes `y[t]` before its lags, and the design has it after them.
     factor = design.factor[:, np.roll(np.arange(fixed, design.k + n), n)]
@@ -59,17 +63,21 @@ def stationary_form(
     size = offset + p * n * n + fixed * n
     shift, mix, own = np.zeros(size), np.eye(size), slice(offset, offset + p * n * n)
     first = np.eye(n, (p + 1) * n)
-    if n == 1 and p:
+    persistent = bool(np.abs(angles).max(initial=0) > _PERSISTENT)
+    shift[own], mix[own, own] = angles.ravel(), np.diag((count + powers.ravel()) ** -0.5)
+    if n == 1 and p and not persistent:
         last = lattice(angles, np.stack([first, first]))[0][-1, 0]
         shift[own] = -last[1:] / last[0]
         mix[own, own] = invert_upper(regression[:p, :p]) * regression[p, p] / np.sqrt(count + 1)
+        towards = mix[own, own].sum(axis=0)
+        numbers["fold"] = mix[own, own] @ towards / np.linalg.norm(towards)
         numbers["softness"] = 1 / np.cosh(angles.ravel()) / np.sqrt(count + 1)
-    elif p:
+    elif n > 1 and p:
         numbers |= _first_lag_numbers(moments, angles[1:], count + 1)
         numbers["power"] = np.array([powers[0, 0, -1] + 2 * (n - 1)])
         numbers["identities"] = np.stack([np.eye(n)] * 2)
-        later = np.arange(offset + n * n, own.stop)
-        shift[later], mix[later, later] = angles[1:].ravel(), (count + powers[1:].ravel()) ** -0.5
+        cayley = slice(offset, offset + n * n)
+        shift[cayley], mix[cayley, cayley] = 0, np.eye(n * n)
         powers[0] = 0
     numbers |= {
         "shift": shift,
@@ -83,7 +91,8 @@ def stationary_form(
         "prior": np.stack([mean, mean_sd**-2.0]),
     }
     extras = (("long_run_mean", (n,)),) * fixed
-    return Form(_build, (noise.option,), numbers, size, extras)
+    rough = persistent or count < 3 * design.k
+    return Form(_build, (noise.option,), numbers, size, extras, rough)
 
 
 def _first_lag_numbers(moments: Array, later: Array, count: int) -> dict[str, Array]:
@@ -134,8 +143,11 @@ def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Pi
     edges, start = numbers["edges"], numbers["start"]
     flat, n, density = z[edges[0] : edges[1]], start.shape[1], numbers["first_rows"] * log_det
     if "softness" in numbers:
-        folded = Kernel(step_down, (1, 2, 2), step_down_adjoint, 1)(flat, numbers["softness"])[0]
+        folded, *_ = Kernel(step_down, (1, 2, 2), step_down_adjoint, 1)(
+            flat, numbers["softness"], numbers["fold"]
+        )
         flat, density = folded[:-1], density + folded[-1]
+    if start.type.shape[1] == 1:
         errors = forward_errors(flat[:, None, None], start)
         errors *= whitener / errors[-1, 0, 0]
     elif "guide" in numbers:

@@ -16,8 +16,14 @@ WINDOWS = (normal((3, 9)), normal(3), positive((2, 3)))
 #: The module, the loop, its unknowns, its other inputs, and how many outputs have gradients.
 CASES = [
     (lattice, "lattice", [normal((2, 3, 3)) / 3, normal((2, 3, 9))], [], 1),
-    (lattice, "step_down", [np.array([1.5, -0.8, 0.3, 0.4, -0.2])], [np.full(5, 0.2)], 1),
-    (lattice, "step_down", [normal(6) / 9], [np.full(6, 0.01)], 1),
+    (
+        lattice,
+        "step_down",
+        [np.array([1.5, -0.8, 0.3, 0.4, -0.2])],
+        [np.full(5, 0.2), positive(5) / 9],
+        1,
+    ),
+    (lattice, "step_down", [normal(6) / 9], [np.full(6, 0.01), positive(6) / 9], 1),
     (long_run, "long_run", [normal((3, 3, 9)), normal(3)], WINDOWS, 2),
     (long_run, "long_run", [normal((3, 3, 9)), normal(0)], WINDOWS, 2),
     (

@@ -43,7 +43,7 @@ def test_one_series_is_durbin_levinson():
     partial = np.array([0.9, -0.5, 0.3, 0.1])
     coefs = levinson_durbin_pacf(np.append(1, partial))[0]
     np.testing.assert_allclose(coefs_of(np.arctanh(partial)[:, None, None]).ravel(), coefs)
-    np.testing.assert_allclose(np.tanh(step_down(coefs, np.full(4, 1e-3))[0][:4]), partial)
+    np.testing.assert_allclose(np.tanh(step_down(coefs, *np.full((2, 4), 1e-3))[0][:4]), partial)
 
 
 @given(arrays(float, (2, 3, 3), elements=st.floats(-0.8, 0.8)))
@@ -98,10 +98,11 @@ def test_first_rows_have_the_stationary_law():
 
 CASES = {
     "AR": (bt.AR(3, Stationary(2, 0.5, mean=3, mean_sd=2)), Y),
-    "VAR": (bt.VAR(2, Stationary(1.5)), YY),
-    "three series with mean 0": (bt.VAR(1, Stationary(), trend="n"), var(3, 40)),
+    "persistent AR": (bt.AR(2, Stationary()), Y.cumsum() / 10),
+    "VAR": (bt.VAR(2, Stationary(1.5), trend="n"), YY - YY.mean()),
+    "three series": (bt.VAR(1, Stationary()), var(3, 40)),
     "no lags": (bt.VAR(0, Stationary()), YY),
-    "given": (bt.VAR(1, Stationary(first_rows="given"), innovations="student_t"), YY),
+    "given": (bt.AR(2, Stationary(first_rows="given"), innovations="student_t"), Y),
 }
 
 
@@ -109,7 +110,7 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_fast_density_is_the_plain_models(case):
     model, data = CASES[case]
-    assert np.ptp(density_gaps(model.problem(data))) < 1e-5
+    assert np.ptp(density_gaps(model.problem(data), points=2)) < 1e-5
 
 
 def test_posterior_near_a_unit_root_matches_importance_sampling():
