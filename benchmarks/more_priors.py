@@ -54,7 +54,11 @@ def measure(model, data):
         return run.get("rate", DRAWS * run.get("done", 0) / run["seconds"])
 
     ours = figures(seconds, posterior, fit.idata.sample_stats["diverging"].to_numpy())
-    runs = by_nutpie(model.to_pymc(data), CHAINS, {"diag": CAP, "low_rank": CAP}, figures)
+    plain = model.to_pymc(data)
+    if "coefs_standard" in plain.named_vars:
+        # At 0 the scales have no gradient, and nutpie refuses to start there.
+        plain.set_initval(plain["coefs_standard"], np.full(posterior["coefs"].shape[2:], 0.5))
+    runs = by_nutpie(plain, CHAINS, {"diag": CAP, "low_rank": CAP}, figures)
     finished = {name: run for name, run in runs.items() if "rate" in run}
     name, peer = max((finished or runs).items(), key=lambda each: rate(each[1]))
     ratio = ours["rate"] / rate(peer)
