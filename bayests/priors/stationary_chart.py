@@ -2,8 +2,7 @@
 
 Partial autocorrelations make poor coordinates near a unit root, where the posterior bends into a
 funnel. One series is therefore charted by its coefficients, which are folded into the stationary
-region only near its edge, unless it is so persistent that its whole posterior lies at that edge.
-Several series take their first lag from a Cayley transform.
+region only near its edge. Several take their first lag from a Cayley transform.
 """
 
 from typing import Any
@@ -26,7 +25,7 @@ from bayests.priors.base import Form, Piece, Tensor
 from bayests.priors.charts import Inputs
 from bayests.priors.noise import Noise, build_noise
 
-#: The angle of a partial correlation (0.96) past which the posterior is far from Gaussian.
+#: The angle of a partial correlation (0.96) past which a VAR's posterior is far from Gaussian.
 _PERSISTENT = 2.0
 
 
@@ -63,21 +62,19 @@ def stationary_form(
     size = offset + p * n * n + fixed * n
     shift, mix, own = np.zeros(size), np.eye(size), slice(offset, offset + p * n * n)
     first = np.eye(n, (p + 1) * n)
-    persistent = bool(np.abs(angles).max(initial=0) > _PERSISTENT)
-    shift[own], mix[own, own] = angles.ravel(), np.diag((count + powers.ravel()) ** -0.5)
-    if n == 1 and p and not persistent:
+    if n == 1 and p:
         last = lattice(angles, np.stack([first, first]))[0][-1, 0]
         shift[own] = -last[1:] / last[0]
         mix[own, own] = invert_upper(regression[:p, :p]) * regression[p, p] / np.sqrt(count + 1)
         towards = mix[own, own].sum(axis=0)
         numbers["fold"] = mix[own, own] @ towards / np.linalg.norm(towards)
         numbers["softness"] = 1 / np.cosh(angles.ravel()) / np.sqrt(count + 1)
-    elif n > 1 and p:
+    elif p:
         numbers |= _first_lag_numbers(moments, angles[1:], count + 1)
         numbers["power"] = np.array([powers[0, 0, -1] + 2 * (n - 1)])
         numbers["identities"] = np.stack([np.eye(n)] * 2)
-        cayley = slice(offset, offset + n * n)
-        shift[cayley], mix[cayley, cayley] = 0, np.eye(n * n)
+        later = np.arange(offset + n * n, own.stop)
+        shift[later], mix[later, later] = angles[1:].ravel(), (count + powers[1:].ravel()) ** -0.5
         powers[0] = 0
     numbers |= {
         "shift": shift,
@@ -91,7 +88,7 @@ def stationary_form(
         "prior": np.stack([mean, mean_sd**-2.0]),
     }
     extras = (("long_run_mean", (n,)),) * fixed
-    rough = persistent or count < 3 * design.k
+    rough = count < 3 * design.k or (n > 1 and bool(np.any(np.abs(angles) > _PERSISTENT)))
     return Form(_build, (noise.option,), numbers, size, extras, rough)
 
 
@@ -147,7 +144,6 @@ def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Pi
             flat, numbers["softness"], numbers["fold"]
         )
         flat, density = folded[:-1], density + folded[-1]
-    if start.type.shape[1] == 1:
         errors = forward_errors(flat[:, None, None], start)
         errors *= whitener / errors[-1, 0, 0]
     elif "guide" in numbers:
