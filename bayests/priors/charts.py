@@ -21,6 +21,11 @@ type Inputs = Mapping[str, Tensor]
 _DENSE = 1500
 
 
+def first(z: Tensor, like: Tensor) -> Tensor:
+    """As many leading coordinates as the vector `like` has entries, with its static length."""
+    return z[0][None] if like.type.shape == (1,) else z[: like.shape[0]]
+
+
 def bartlett_numbers(k: int, n: int, dof: float) -> tuple[dict[str, Any], int]:
     """The numbers for `bartlett`, and how many coordinates it takes."""
     free = np.vstack([np.ones((k, n), dtype=bool), np.triu(np.ones((n, n), dtype=bool), 1)])
@@ -41,7 +46,7 @@ def bartlett(numbers: Inputs, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     import pytensor.tensor as pt
 
     mode = numbers["mode"]
-    raw = mode + pt.specify_shape(z[: mode.shape[0]], mode.type.shape) * np.sqrt(0.5)
+    raw = mode + first(z, mode) * np.sqrt(0.5)
     diagonal = pt.softplus(raw)
     matrix = z[numbers["slot"]] * numbers["free"] + numbers["on_diagonal"] * diagonal
     return matrix, pt.log(diagonal), (raw - diagonal).sum()

@@ -117,8 +117,9 @@ class _Bound(Bound):
             uncentre[0, :k] -= self.offsets
         factor = design.factor @ uncentre
         cov = charts.fit_noise(factor, count, self.mean, self.sd, self.noise.variances)
-        numbers: dict[str, Any]
-        numbers, spread = charts.gaussian_numbers(factor, self.mean, self.sd, cov)
+
+        chart, spread = charts.gaussian_numbers(factor, self.mean, self.sd, cov)
+        numbers: dict[str, Any] = dict(chart)
         noise, noise_size = self.noise.numbers(cov, count)
         numbers |= noise | {"uncentre": -uncentre[:, :k], "unit": uncentre[:, k:], "sd": spread}
         if "right" in numbers and not rough and np.mean((spread / self.sd) ** 2) < 0.1:

@@ -207,6 +207,7 @@ def _pointer() -> Any:
 
 def _jit(target: Target) -> list[Any]:
     """The graph's two functions, as numba will call them."""
+    import numba
     import pytensor
     from pytensor.graph import rewrite_graph
 
@@ -217,7 +218,12 @@ def _jit(target: Target) -> list[Any]:
     mode = pytensor.compile.get_mode("NUMBA").including(
         "local_remove_all_assert", "local_remove_check_parameter"
     )
-    return [
+    functions = [
         pytensor.function(inputs, outputs, mode=mode, on_unused_input="ignore").vm.jit_fn
         for outputs in ([logp, pytensor.grad(logp, inputs[0])], [report])
+    ]
+    # Python never calls them, and its wrappers for so many arguments are slow to compile.
+    return [
+        numba.njit(each.py_func, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+        for each in functions
     ]

@@ -17,13 +17,16 @@ _FLATTEST = 0.01
 def recentred(target: Target) -> Target:
     """The same posterior, with a Laplace approximation of the prior's coordinates made standard.
 
-    It serves the forms that begin with `z = numbers["shift"] + numbers["mix"] @ z`.
+    It serves the forms that begin with `z = numbers["shift"] + numbers["mix"] @ z`, and the targets
+    that do the same to all their coordinates with "outer_shift" and "outer_mix".
     """
-    if "mix" not in target.numbers:
+    scope = "outer_" if "outer_mix" in target.numbers else ""
+    if f"{scope}mix" not in target.numbers:
         return target
     from scipy.optimize import minimize
 
-    size, mix = target.form.size, target.numbers["mix"]
+    shift, mix = target.numbers[f"{scope}shift"], target.numbers[f"{scope}mix"]
+    size = len(shift)
     others = np.zeros(target.size - size)
 
     def loss(z: Array) -> tuple[float, Array]:
@@ -38,5 +41,5 @@ def recentred(target: Target) -> Target:
         return target
     values, axes = np.linalg.eigh((curvature + curvature.T) / 2)
     root = axes / np.sqrt(np.maximum(np.abs(values), _FLATTEST)) @ axes.T
-    moved = {"shift": target.numbers["shift"] + mix @ mode, "mix": mix @ root}
+    moved = {f"{scope}shift": shift + mix @ mode, f"{scope}mix": mix @ root}
     return replace(target, numbers=target.numbers | moved)

@@ -11,7 +11,7 @@ import numpy as np
 from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.priors.base import Piece, Tensor
-from bayests.priors.charts import Inputs, product
+from bayests.priors.charts import Inputs, first, product
 from bayests.priors.scales import Scales
 
 #: The Gamma prior of Student-t's degrees of freedom above 2 (shape, rate): Juárez and Steel 2010.
@@ -70,7 +70,11 @@ def add_likelihood(numbers: Inputs, z: Tensor, piece: Piece) -> Piece:
     import pytensor.tensor as pt
 
     values, extras = dict(piece.values), list(piece.extras)
-    shocks, student_t = product(numbers["rows"], piece.stacked), "width" in numbers
+    student_t = "width" in numbers
+    # Student-t shocks keep every row, and so many are quicker through BLAS.
+    shocks = (
+        numbers["rows"] @ piece.stacked if student_t else product(numbers["rows"], piece.stacked)
+    )
     if student_t:
         excess = declare_nu()
         values[excess] = np.log(8.0) + 0.6 * z[0]
@@ -80,7 +84,7 @@ def add_likelihood(numbers: Inputs, z: Tensor, piece: Piece) -> Piece:
         missing = declare_missing(
             guess, numbers["own_precision"], shape=guess.type.shape[0] or guess.shape
         )
-        own = pt.specify_shape(z[int(student_t) :], guess.type.shape)
+        own = first(z[int(student_t) :], guess)
         values[missing] = guess + numbers["guess_sd"] * own
         extras.append(missing)
         broken = fill(missing, numbers["known"], numbers["plus"], numbers["minus"])

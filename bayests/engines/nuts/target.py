@@ -16,6 +16,9 @@ from bayests.maths.arrays import Array, times
 from bayests.maths.conjugate import invert_lower
 from bayests.priors.base import Bound, Form, Tensor
 
+#: The most coordinates for which a dense correction of the chart pays.
+_REFITTED = 400
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -44,6 +47,9 @@ class Target:
         numbers = {**form.numbers, **likelihood}
         if len(extras) > len(form.extras):
             numbers["split"] = np.intp(form.size)
+        if student_t and not (gaps or form.rough or "mix" in numbers) and form.size < _REFITTED:
+            # The prior's chart assumes Gaussian shocks. `laplace.recentred` will correct it.
+            numbers |= {"outer_shift": np.zeros(form.size + 1), "outer_mix": np.eye(form.size + 1)}
         return cls(design, form, {k: np.asarray(v, order="C") for k, v in numbers.items()}, extras)
 
     @property
@@ -61,7 +67,7 @@ class Target:
     @property
     def rough(self) -> bool:
         """Whether the coordinates are only roughly standard normal."""
-        return self.form.rough or "split" in self.numbers
+        return self.form.rough or ("split" in self.numbers and "outer_mix" not in self.numbers)
 
     @cached_property
     def types(self) -> tuple[tuple[str, str, tuple[int | None, ...]], ...]:
@@ -89,9 +95,11 @@ class Target:
         numbers = {
             name: pt.tensor(name, dtype=dtype, shape=shape) for name, dtype, shape in self.types
         }
-        ours, theirs = z, z
+        ours = theirs = z
+        if "outer_mix" in numbers:
+            ours = numbers["outer_shift"] + numbers["outer_mix"] @ z
         if "split" in numbers:
-            ours, theirs = z[: numbers["split"]], z[numbers["split"] :]
+            ours, theirs = ours[: numbers["split"]], ours[numbers["split"] :]
         with pm.Model(model=None, check_bounds=False) as model:
             piece = self.form.build(numbers, ours, *self.form.options)
             piece = add_likelihood(numbers, theirs, piece)
