@@ -2,7 +2,7 @@
 
     uv run python benchmarks/run.py [GROUP ...] [--quick] [--cpu]
 
-With no group, all the speed groups run, in about ten minutes on two idle cores; the peers install
+With no group, all the speed groups run, in about fifteen minutes on two idle cores; the peers install
 themselves on first use. Any other script in this folder runs by its name, such as `checks`. Each
 measurement has a process of its own, with no thread variables set; MB is that process's peak
 resident memory. Within a process, a job that takes under 2 s is repeated and its least time kept.
@@ -150,7 +150,7 @@ def race(report, peer, name, prior, least=None, about=""):
     """Our NUTS against the best setting of a peer from run_pymc.py."""
     mine = ours("nuts", name, prior)
     python = sys.executable if peer == "pymc" else python_for("bvar")
-    chains, caps = 2 if name == "7" else 4, {"low_rank": 120, "diag": 3}
+    chains, caps = 2 if name == "7" else 4, {"low_rank": 20, "diag": 3}
     runs = task(python, "run_pymc.py", peer, name, prior, chains, caps)
     memory, notes = runs.pop("MB"), [about] if about else []
     for setting, run in runs.items():
@@ -161,7 +161,12 @@ def race(report, peer, name, prior, least=None, about=""):
         )
     best = max(runs.values(), key=lambda run: run.get("rate", 0))
     if "rate" not in best:
-        raise RuntimeError(f"Ours: {shown(mine)}. The peer did not finish: {'; '.join(notes)}")
+        # Grant the peer all its draws, each independent, in the time at which it was stopped.
+        bound = {"rate": chains * 1000 / runs["low_rank"]["seconds"]}
+        note = "; ".join([*notes, "the peer's rate is an upper bound"])
+        ratio, holds = mine["rate"] / bound["rate"], not mine["divergences"]
+        report(mine, bound, least=least, ratio=ratio, holds=holds, note=note)
+        return
     notes.append(f"divergences {mine['divergences']} and {best['divergences']}")
     holds = not mine["divergences"]
     if peer != "extras":

@@ -13,7 +13,9 @@ from bayests.maths.arrays import Array, Indices
 R_HAT = 1.01
 ESS_PER_CHAIN = 100
 
-_SUSPECTS = 20
+_SUSPECTS = 6
+#: How near to each limit, R-hat and ESS, the screen lets a parameter come unflagged.
+_MARGINS = (0.7, 0.55)
 _BLOCK = 64
 
 
@@ -31,44 +33,47 @@ def diagnose(draws: Draws, stats: Mapping[str, NDArray[Any]]) -> list[str]:
             "There are too few draws to judge convergence (R-hat, ESS). Raise draws.",
         ]
     arrays = {"coefficients": draws.weights.mT, "shock covariance": draws.cov, **draws.extras}
-    suspects = []
+    apart: list[tuple[str, Array]] = []
+    slow: list[tuple[str, Array]] = []
     for name, array in arrays.items():
         chains = array.reshape(draws.chains, len(draws) // draws.chains, -1 if array.size else 0)
-        suspects += [(name, chains[:, :, column]) for column in _screen(chains)]
-    if not suspects:
+        for suspects, columns in zip((apart, slow), _screen(chains), strict=True):
+            # ArviZ takes a spread under 1e-15 for a constant, whatever the units.
+            suspects += [(name, chains[..., j] / chains[..., j].std()) for j in columns]
+    if not apart and not slow:
         return findings
 
     from arviz_stats.base import array_stats
 
-    names, values = zip(*suspects, strict=True)
-    stacked = np.stack([each / each.std() for each in values])
-    r_hat = array_stats.rhat(stacked) if draws.chains > 1 else np.ones(1)
-    bulk = array_stats.ess(stacked, method="bulk")
-    ess = np.minimum(bulk, array_stats.ess(stacked, method="tail", prob=(0.05, 0.95)))
-    if not r_hat.max() <= R_HAT:
+    r_hats = [(float(array_stats.rhat(each)), name) for name, each in apart if draws.chains > 1]
+    r_hat, name = max(r_hats, default=(1.0, ""))
+    if not r_hat <= R_HAT:
         findings.append(
-            f"R-hat reaches {r_hat.max():.3f} ({names[r_hat.argmax()]}), above {R_HAT}: the chains "
-            "disagree. Raise tune and draws."
+            f"R-hat reaches {r_hat:.3f} ({name}), above {R_HAT}: the chains disagree. "
+            "Raise tune and draws."
         )
-    if ess.min() < ESS_PER_CHAIN * draws.chains:
+    kinds: list[dict[str, Any]] = [{"method": "bulk"}, {"method": "tail", "prob": (0.05, 0.95)}]
+    sizes = [(float(array_stats.ess(each, **kind)), name) for name, each in slow for kind in kinds]
+    ess, name = min(sizes, default=(np.inf, ""))
+    if ess < ESS_PER_CHAIN * draws.chains:
         findings.append(
-            f"The effective sample size (ESS) falls to {ess.min():.0f} ({names[ess.argmin()]}), "
-            f"below {ESS_PER_CHAIN * draws.chains}. Raise draws."
+            f"The effective sample size (ESS) falls to {ess:.0f} ({name}), below "
+            f"{ESS_PER_CHAIN * draws.chains}. Raise draws."
         )
     return findings
 
 
-def _screen(chains: Array) -> Indices:
-    """The columns of (chain, draw, column) that come nearest to failing, if any come near.
+def _screen(chains: Array) -> list[Indices]:
+    """The columns of (chain, draw, column) that come near to failing R-hat, and ESS.
 
     ArviZ's diagnostics sort each parameter several times, which takes longer than the sampling.
     This stand-in replaces ranks by a bounded map and autocorrelations by batch means, and flags
-    at about twice the limits' strictness. ArviZ then judges what it flags.
+    well inside the limits. ArviZ then judges the worst that it flags.
     """
     count, length, columns = chains.shape
     halves, batches = 2 * count, max(1, min(10, length // 20))
     size = length // (2 * batches)
-    danger = np.zeros(columns)
+    danger = np.zeros((2, columns))
     for start in range(0, columns, _BLOCK):
         block = chains[:, : 2 * batches * size, start : start + _BLOCK]
         low, middle, high = np.quantile(
@@ -84,7 +89,12 @@ def _screen(chains: Array) -> Indices:
             total = np.maximum(total - means.mean(axis=0) ** 2, 1e-12)
             between = means.reshape(halves, batches, -1).mean(axis=1).var(axis=0, ddof=1) / total
             slowness = means.var(axis=0, ddof=1) / total / len(means) * ESS_PER_CHAIN * count
-            worst = np.maximum(between / (R_HAT**2 - 1), slowness) * moving
-            np.maximum(danger[start : start + _BLOCK], worst, out=danger[start : start + _BLOCK])
-    order = np.argsort(-danger)[:_SUSPECTS]
-    return order[danger[order] > 0.55]
+            # Independent draws leave the halves' means this far apart.
+            between -= 1 / (batches * size)
+            near = danger[:, start : start + _BLOCK]
+            np.maximum(near, moving * [between / (R_HAT**2 - 1), slowness], out=near)
+    worst = np.argsort(-danger)[:, :_SUSPECTS]
+    return [
+        order[each[order] > margin]
+        for order, each, margin in zip(worst, danger, _MARGINS, strict=True)
+    ]

@@ -111,7 +111,7 @@ class _Bound(Bound):
 
     def form(self, design: Design) -> Form:
         k, count, blocks = design.k, len(design.rows), self._merged()
-        rough = count < 2 * k or any(block.family not in LOCATION_SCALE for block in blocks)
+        rough = count < 1.5 * k or any(block.family not in LOCATION_SCALE for block in blocks)
         uncentre = np.eye(k + design.n)
         if self.offsets is not None:
             uncentre[0, :k] -= self.offsets
