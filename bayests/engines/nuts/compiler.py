@@ -185,9 +185,10 @@ def _load(target: Target, folder: Path, announce: bool) -> Callbacks:
     except numba.TypingError:
         if announce:
             print("Compiling this kind of model, once on this machine ...", file=sys.stderr)
-        vars(module).update(zip(("function", "reporter"), _jit(target), strict=True))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", numba.NumbaPerformanceWarning)
+            warnings.filterwarnings("ignore", "Loop fusion failed")
+            vars(module).update(zip(("function", "reporter"), _jit(target), strict=True))
             return build()
 
 
