@@ -31,8 +31,9 @@ def find(index: pd.Index) -> Grid | None:
         if spaced is None:
             return None
         label = partial(_periods, index[0], int(spaced[1]))
-        starts = pd.PeriodIndex(label(np.arange(3))).to_timestamp()
-        dated = _dates(starts)
+        # The season is read from recent periods, since pandas 2 has no timestamp before 1677.
+        recent = _periods(pd.Period("2001-01-01", index[0].freq), int(spaced[1]), np.arange(3))
+        dated = _dates(pd.PeriodIndex(recent).to_timestamp())
         return Grid(spaced[0], label, dated.period if dated else None)
     values = index.to_numpy()
     if values.dtype.kind == "f" and np.any(values != np.round(values)):
@@ -159,10 +160,10 @@ def trading_days(index: pd.DatetimeIndex) -> Grid | None:
     days = wall.astype("M8[D]")
     if np.any(wall - days != wall[0] - days[0]):
         return None
-    week = np.bincount(index.day_of_week, minlength=7) > 0
+    week = np.minimum(np.bincount(index.day_of_week, minlength=7), 1)
     if len(index) < 4 * week.sum():
         # Too short to show a pattern of its own.
-        week = np.arange(7) < 5
+        week = np.array([1, 1, 1, 1, 1, 0, 0])
     if not 3 <= week.sum() < 7 or not np.is_busday(days, weekmask=week).all():
         return None
     positions = np.busday_count(days[0], days, weekmask=week)
