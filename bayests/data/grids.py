@@ -32,7 +32,7 @@ def find(index: pd.Index) -> Grid | None:
             return None
         label = partial(_periods, index[0], int(spaced[1]))
         # The season is read from recent periods, since pandas 2 has no timestamp before 1677.
-        recent = _periods(pd.Period("2001-01-01", index[0].freq), int(spaced[1]), np.arange(3))
+        recent = _periods(pd.Period("2001-01-01", index.freqstr), int(spaced[1]), np.arange(3))
         dated = _dates(pd.PeriodIndex(recent).to_timestamp())
         return Grid(spaced[0], label, dated.period if dated else None)
     values = index.to_numpy()
