@@ -13,14 +13,14 @@ from .models.graph import Graph as Graph
 from .models.process import Process as Process
 from .models.specification import AR as AR
 from .models.specification import VAR as VAR
-from .workflow.auto_ar import AutoAR as AutoAR
-from .workflow.auto_var import AutoVAR as AutoVAR
-from .workflow.backtest import backtest as backtest
-from .workflow.calibration import calibrate as calibrate
-from .workflow.compare import compare as compare
+from .workflow.auto.ar import AutoAR as AutoAR
+from .workflow.auto.var import AutoVAR as AutoVAR
+from .workflow.checking.calibration import calibrate as calibrate
+from .workflow.comparing.backtest import backtest as backtest
+from .workflow.comparing.compare import compare as compare
+from .workflow.comparing.sensitivity import sensitivity as sensitivity
 from .workflow.many import forecast_many as forecast_many
-from .workflow.saving import load as load
-from .workflow.sensitivity import sensitivity as sensitivity
-from .workflow.specs import read_spec as read_spec
+from .workflow.specs.reading import read_spec as read_spec
+from .workflow.storage.saving import load as load
 
 __version__: str

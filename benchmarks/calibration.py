@@ -12,7 +12,7 @@ from typing import Any
 
 import bayests as bt
 from bayests import priors
-from bayests.workflow.calibration import LEVEL
+from bayests.workflow.checking.calibration import LEVEL
 
 SIMULATIONS = {"exact": 1000, "nuts": 200}
 _GROWTH = 100 * bt.datasets.macro()[["realgdp", "realcons"]].pct_change().iloc[1:51]

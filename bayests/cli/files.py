@@ -15,7 +15,7 @@ from bayests.cli.outputs import PLOTS, Outputs, write_plot
 from bayests.cli.terminal import say, show
 from bayests.data.reading.request import some
 from bayests.errors import DataError, ModelError
-from bayests.workflow.spec_keys import READING
+from bayests.workflow.specs.keys import READING
 
 _LISTS = ("columns", "id_column", "date_column")
 _OPTIONS = (*READING, "steps", "lags", "prior", "trend", "seasonal", "transform", "method", "draws")

@@ -21,9 +21,9 @@ from bayests.models.forecast import Forecast, check_levels
 from bayests.models.problem import Sampling
 from bayests.models.specification import Autoregression, Specification
 from bayests.models.wording import describe_model
-from bayests.workflow.serial import model_from_dict
-from bayests.workflow.spec import check_horizon
-from bayests.workflow.spec_keys import READING
+from bayests.workflow.specs.keys import READING
+from bayests.workflow.specs.plan import check_horizon
+from bayests.workflow.storage.serial import model_from_dict
 
 #: With more columns than this, and none chosen, a file is a collection and not one system.
 _LARGEST_SYSTEM = 20

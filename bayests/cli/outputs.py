@@ -12,7 +12,7 @@ import pandas as pd
 
 from bayests.cli.terminal import say
 from bayests.errors import ModelError
-from bayests.workflow.atomic import replacing
+from bayests.workflow.storage.atomic import replacing
 
 TABLES = (".csv", ".json", ".parquet")
 PLOTS = (".png", ".svg", ".pdf")

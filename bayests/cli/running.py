@@ -12,8 +12,8 @@ from bayests.cli.terminal import say, show
 from bayests.errors import DataError, ModelError
 from bayests.models.display import Block, Displayed
 from bayests.models.forecast import Forecast
-from bayests.workflow.spec import Results, Spec
-from bayests.workflow.specs import read_spec
+from bayests.workflow.specs.plan import Results, Spec
+from bayests.workflow.specs.reading import read_spec
 
 _TITLES = {
     "backtest": "Backtest",

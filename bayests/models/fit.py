@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from bayests.models.granger import Granger
     from bayests.models.responses import Responses, VarianceShares
     from bayests.models.specification import Autoregression
-    from bayests.workflow.check import Check
+    from bayests.workflow.checking.check import Check
 
 #: The most coefficients that a fit lists when printed.
 _PRINTED = 40
@@ -219,7 +219,7 @@ class Fit(Displayed):
     @one_thread()
     def check(self) -> "Check":
         """Whether the fit can be trusted: a table, a figure and a verdict in plain words."""
-        from bayests.workflow.check import check
+        from bayests.workflow.checking.check import check
 
         return check(self)
 
@@ -230,7 +230,7 @@ class Fit(Displayed):
         They are "log_likelihood", "log_prior", "prior", "prior_predictive" and
         "posterior_predictive". Most are draws times rows in size, so none is made unasked.
         """
-        from bayests.workflow.groups import add_groups
+        from bayests.workflow.groups.adding import add_groups
 
         return add_groups(self, groups, seed)
 
@@ -253,7 +253,7 @@ class Fit(Displayed):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the fit as one netCDF file, which `bayests.load` and ArviZ open."""
-        from bayests.workflow.saving import save
+        from bayests.workflow.storage.saving import save
 
         save(self, path)
 

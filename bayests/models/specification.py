@@ -28,7 +28,7 @@ from bayests.priors.settings import Numbers, store
 if TYPE_CHECKING:
     import pymc as pm
 
-    from bayests.workflow.prior_predictive import PriorPredictive
+    from bayests.workflow.checking.prior_predictive import PriorPredictive
 
 
 class Specification(Displayed):
@@ -132,7 +132,7 @@ class Specification(Displayed):
         self, data: Data, exog: Data | None = None, draws: int = 1000, seed: Seed = None
     ) -> "PriorPredictive":
         """The paths, roots and probability of stationarity that the prior implies."""
-        from bayests.workflow.prior_predictive import prior_predictive
+        from bayests.workflow.checking.prior_predictive import prior_predictive
 
         return prior_predictive(self.problem(data, exog), draws, seed)
 

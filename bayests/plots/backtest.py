@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from bayests.errors import require_choice, require_count
 from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
 from bayests.plots.compare import LINES, draw_differences, legend, styles
-from bayests.workflow.backtest import Backtest
-from bayests.workflow.baselines import BASELINES, NAIVE
+from bayests.workflow.comparing.backtest import Backtest
+from bayests.workflow.comparing.baselines import BASELINES, NAIVE
 
 
 def plot_backtest(backtest: Backtest) -> Figure:

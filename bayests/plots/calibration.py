@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from bayests.plots.canvas import COLORS, INK, literal, panels
 from bayests.plots.check import draw_uniformity
-from bayests.workflow.calibration import LEVEL, Calibration
+from bayests.workflow.checking.calibration import LEVEL, Calibration
 
 _SHOWN = 12
 

@@ -11,9 +11,9 @@ from bayests.maths.arrays import Array
 from bayests.maths.dynamics import eigenvalues
 from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
 from bayests.plots.dynamics import unit_circle
-from bayests.workflow.check import Check
-from bayests.workflow.findings import outlying
-from bayests.workflow.residuals import Residuals
+from bayests.workflow.checking.check import Check
+from bayests.workflow.checking.findings import outlying
+from bayests.workflow.checking.residuals import Residuals
 
 _POINTS = 4000
 

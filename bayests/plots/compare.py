@@ -13,8 +13,8 @@ from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
 from bayests.plots.canvas import COLORS, MUTED, literal, panels, time_axis
 from bayests.plots.forecast import draw_history, series_panels
-from bayests.workflow.compare import Comparison
-from bayests.workflow.parameters import parameter_draws
+from bayests.workflow.comparing.compare import Comparison
+from bayests.workflow.comparing.parameters import parameter_draws
 
 type Styles = Mapping[str, dict[str, Any]]
 

@@ -16,9 +16,9 @@ from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, time_
 from bayests.plots.compare import legend
 from bayests.plots.dynamics import unit_circle
 from bayests.plots.forecast import draw_history
-from bayests.workflow.parameters import parameter_draws
-from bayests.workflow.prior_draws import draw_prior
-from bayests.workflow.prior_predictive import PriorPredictive
+from bayests.workflow.checking.prior_predictive import PriorPredictive
+from bayests.workflow.comparing.parameters import parameter_draws
+from bayests.workflow.groups.prior_draws import draw_prior
 
 _STYLE = {"prior": {"color": MUTED}, "posterior": {"color": COLORS[0]}}
 _PATHS, _SERIES = 8, 4

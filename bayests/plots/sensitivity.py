@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from bayests.errors import require_choice
 from bayests.plots.canvas import COLORS, MUTED, literal, panels
 from bayests.plots.compare import draw_forecasts, legend
-from bayests.workflow.sensitivity import Sensitivity
+from bayests.workflow.comparing.sensitivity import Sensitivity
 
 
 def plot_sensitivity(

@@ -16,7 +16,7 @@ from bayests.models.forecast import Forecast
 from bayests.models.summaries import interval_names
 from bayests.models.wording import model_name
 from bayests.report import sections
-from bayests.workflow.atomic import replacing
+from bayests.workflow.storage.atomic import replacing
 
 _NO_FUTURE = (
     "There is no forecast, because the regressors have no future values. To show one, make it "

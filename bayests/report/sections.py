@@ -18,7 +18,7 @@ from bayests.models.summaries import parameter_table
 from bayests.models.wording import describe_model, equation
 from bayests.plots.forecast import draw_history, series_panels
 from bayests.report.svg import Chart, chart
-from bayests.workflow.check import Check
+from bayests.workflow.checking.check import Check
 
 #: The most series that get a panel, and the most rows of a table.
 PANELS = 6

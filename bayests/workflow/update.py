@@ -13,7 +13,7 @@ from bayests.errors import DataError, ModelError
 from bayests.maths.randomness import Seed
 from bayests.models.fit import Fit
 from bayests.models.specification import Autoregression
-from bayests.workflow.labels import with_freq
+from bayests.workflow.storage.labels import with_freq
 
 #: A value that went through a text file may differ by this share without being a revision.
 _ROUNDING = 1e-12

@@ -5,7 +5,7 @@ import pytest
 
 import bayests as bt
 from bayests.cli.files import as_options
-from bayests.workflow.spec_keys import READING
+from bayests.workflow.specs.keys import READING
 
 
 @pytest.mark.parametrize("command", ["forecast", "describe"])

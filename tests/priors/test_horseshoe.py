@@ -8,7 +8,7 @@ from bayests.engines.nuts import Target
 from bayests.maths.shrinkage import precisions
 from bayests.models.pymc_model import build_model
 from bayests.priors import Horseshoe
-from bayests.workflow.prior_draws import draw_prior
+from bayests.workflow.groups.prior_draws import draw_prior
 from tests.priors.weighing import assert_converged, errors_in_mcse
 from tests.simulation import ar, var
 

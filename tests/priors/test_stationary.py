@@ -11,7 +11,7 @@ from statsmodels.tsa.vector_ar.var_model import VARProcess
 import bayests as bt
 from bayests.maths.lattice import lattice, sample_angles, step_down
 from bayests.priors import Stationary
-from bayests.workflow.prior_draws import draw_prior
+from bayests.workflow.groups.prior_draws import draw_prior
 from tests.engines.density import density_gaps
 from tests.priors.weighing import assert_converged, errors_in_mcse
 from tests.simulation import ar, var

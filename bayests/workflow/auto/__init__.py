@@ -1,0 +1,1 @@
+"""The specifications that set themselves up from the data."""

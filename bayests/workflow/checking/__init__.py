@@ -1,0 +1,1 @@
+"""Whether a prior, a fit or an engine can be trusted."""

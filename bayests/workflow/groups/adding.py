@@ -1,0 +1,96 @@
+"""The ArviZ groups that a fit gains on request."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+import xarray as xr
+
+from bayests.engines.draws import Draws
+from bayests.errors import ModelError, require_choice
+from bayests.maths.arrays import Array
+from bayests.maths.randomness import Seed, generator
+from bayests.models.fit import Fit
+from bayests.models.groups import observed
+from bayests.models.schema import SAMPLE_DIMS, by_chain
+from bayests.workflow.groups import replicates
+from bayests.workflow.groups.likelihood import by_series
+from bayests.workflow.groups.log_prior import log_prior
+from bayests.workflow.groups.prior_draws import draw_prior
+
+_OF_DATA = ("log_likelihood", "posterior_predictive")
+_OF_PRIOR = ("log_prior", "prior", "prior_predictive")
+
+
+def add_groups(fit: Fit, groups: Sequence[str], seed: Seed) -> xr.DataTree:
+    """See `Fit.add_groups`. If a named group cannot be made, none is added."""
+    for name in groups:
+        require_choice("group", name, _OF_DATA + _OF_PRIOR)
+    # `prior_predictive` holds what the draws in `prior` predict, so the two come together.
+    names = [*groups, "prior"] if "prior_predictive" in groups else groups
+    maker = _Groups(fit, seed)
+    makers: dict[str, Callable[[], xr.Dataset]] = {
+        name: getattr(maker, name) for name in names or _OF_DATA + _OF_PRIOR
+    }
+    made = {}
+    for name, make in makers.items():
+        with suppress(*([ModelError] if not groups and name in _OF_PRIOR else [])):
+            made[name] = make()
+    if "prior" in made and "prior_predictive" in fit.idata.children:
+        made.setdefault("prior_predictive", maker.prior_predictive())
+    for name, group in made.items():
+        fit.idata[name] = xr.DataTree(group.assign_attrs(sample_dims=list(SAMPLE_DIMS)))
+    return fit.idata
+
+
+class _Groups:
+    """A method for each group. Each has its own random stream, whatever else is asked for."""
+
+    def __init__(self, fit: Fit, seed: Seed) -> None:
+        self.fit, self.seed = fit, seed
+
+    def log_likelihood(self) -> xr.Dataset:
+        draws = self.fit.draws
+        replicates.require_room("The pointwise log likelihood", draws)
+        return self._labelled({"y": by_series(draws, draws.design.rows)}, draws, ("time", "series"))
+
+    def log_prior(self) -> xr.Dataset:
+        return self._labelled(log_prior(self.fit), self.fit.draws, ())
+
+    def prior(self) -> xr.Dataset:
+        return self.fit.schema.posterior(self._prior_draws)
+
+    def prior_predictive(self) -> xr.Dataset:
+        draws, rng = self._prior_draws, generator(self.seed, "prior_predictive")
+        return self._series({"y": replicates.one_step(draws, rng)}, draws)
+
+    def posterior_predictive(self) -> xr.Dataset:
+        draws, rng = self.fit.draws, generator(self.seed, "posterior_predictive")
+        levels = {"y": replicates.one_step(draws, rng)}
+        levels["y_path"] = replicates.whole_paths(self.fit.problem.prior, draws, rng)[
+            :, draws.design.rows
+        ]
+        return self._series(levels, draws)
+
+    @cached_property
+    def _prior_draws(self) -> Draws:
+        return draw_prior(self.fit.problem, len(self.fit.draws), generator(self.seed, "prior"))
+
+    def _series(self, levels: Mapping[str, Array], draws: Draws) -> xr.Dataset:
+        values = {name: draws.design.transform.to_units(each) for name, each in levels.items()}
+        return self._labelled(values, draws, ("time", "series"))
+
+    def _labelled(
+        self, arrays: Mapping[str, Array], draws: Draws, dims: tuple[str, ...]
+    ) -> xr.Dataset:
+        schema = self.fit.schema
+        coords = {"time": observed(schema).get_index("time")}
+        return xr.Dataset(
+            {
+                name: schema.series_array(
+                    by_chain(np.asarray(each), draws.chains), (*SAMPLE_DIMS, *dims), coords
+                )
+                for name, each in arrays.items()
+            }
+        )

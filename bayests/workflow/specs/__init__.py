@@ -1,0 +1,1 @@
+"""TOML specs: the data, the models, and what to do with them."""
