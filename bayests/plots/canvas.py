@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
+from bayests.errors import ModelError, require_choice
 from bayests.maths.arrays import Array
 from bayests.plots.fonts import any_script
 
@@ -41,6 +42,18 @@ class _Figure(Figure):
 def literal(name: object) -> str:
     """A user's name, escaped so that matplotlib does not typeset it as mathematics."""
     return str(name).replace("$", r"\$")
+
+
+def series_positions(
+    chosen: str | Sequence[str] | None, names: Sequence[str], argument: str = "series"
+) -> list[int]:
+    """The places among `names` of one chosen name, several, or by default all."""
+    listed = names if chosen is None else [chosen] if isinstance(chosen, str) else list(chosen)
+    if not listed:
+        raise ModelError(f"{argument} is empty. Name some of {list(names)}, or leave it out.")
+    for name in listed:
+        require_choice(argument, name, names)
+    return [names.index(name) for name in dict.fromkeys(listed)]
 
 
 def panels(

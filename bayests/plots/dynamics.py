@@ -13,7 +13,8 @@ from bayests.models.dynamics import Dynamics
 from bayests.models.forecast import check_levels
 from bayests.models.modes import Modes
 from bayests.models.process import Process
-from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels
+from bayests.models.responses import Names
+from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, series_positions
 
 _STEPS = 40
 _SHOWN_ROOTS = 20_000
@@ -75,12 +76,13 @@ def plot_modes(modes: Modes) -> Figure:
     return figure
 
 
-def plot_dynamics(result: Dynamics, probs: Sequence[float]) -> Figure:
-    """Roots, persistence and any cycle, then each series' implied ACF if any draw has one."""
+def plot_dynamics(result: Dynamics, probs: Sequence[float], series: Names = None) -> Figure:
+    """Roots, persistence and any cycle, then the implied ACF of `series` if any draw has one."""
     names, levels = result.sample.design.table.names, check_levels(probs).tolist()
+    columns = series_positions(series, names)
     periods = result.draws["cycle_period"].dropna("draw").to_numpy()
     first, share = 2 + bool(len(periods)), result.stationary.mean()
-    count = first + (len(names) if share else 0)
+    count = first + (len(columns) if share else 0)
     figure, axes = panels(count, columns=2 if count == 4 else 3, size=(4.2, 3.2))
     roots = result.roots[:: 1 + result.roots.size // _SHOWN_ROOTS]
     unit_circle(axes[0], roots.ravel(), size=4, alpha=float(np.clip(60 / len(roots), 0.08, 1)))
@@ -94,11 +96,11 @@ def plot_dynamics(result: Dynamics, probs: Sequence[float]) -> Figure:
         axes[2].hist(periods, bins=40, range=(periods.min(), np.quantile(periods, 0.98)))
         title = f"Cycle, in {len(periods) / len(result.sample):.0%} of draws"
         axes[2].set(title=title, xlabel="period in steps", yticks=[])
-    for series, ax in enumerate(axes[first:]):
+    for column, ax in zip(columns, axes[first:], strict=False):
         acf = result.acf.to_numpy().reshape(len(result.sample), -1, len(names))
         ax.axhline(0, color=MUTED, linewidth=0.5)
-        fan(ax, np.arange(result.lags + 1), acf[result.stationary, :, series], levels)
-        ax.set(title=f"Implied ACF of {literal(names[series])}", xlabel="lag")
+        fan(ax, np.arange(result.lags + 1), acf[result.stationary, :, column], levels)
+        ax.set(title=f"Implied ACF of {literal(names[column])}", xlabel="lag")
     if share:
         axes[first].legend(frameon=False)
     return figure

@@ -27,10 +27,10 @@ from bayests.models.schema import Schema
 from bayests.models.specification import Specification
 from bayests.models.summaries import parameter_names
 from bayests.priors import Prior
-from bayests.workflow.comparing.contest import progress
 from bayests.workflow.groups.likelihood import pointwise
 from bayests.workflow.groups.prior_draws import draw_prior
 from bayests.workflow.groups.replicates import whole_paths
+from bayests.workflow.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -142,7 +142,7 @@ def calibrate(
     method = fitted.method(Sampling(method))
     sampling = Sampling(method, _RANKED * (_THINNING if method == "nuts" else 1) // 2, chains=2)
     worlds, ranks, redrawn, divergent = _worlds(source, simulations, rng), [], 0, 0
-    for _ in progress(range(simulations), "Calibrating", progressbar):
+    for _ in progress(range(simulations), simulations, "Calibrating", progressbar):
         truth, refused = next(worlds)
         draws, stats, _findings = replace(fitted, design=truth.design).sample(sampling, rng)
         both = _joined(truth, draws.thinned(_RANKED))

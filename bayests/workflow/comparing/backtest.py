@@ -35,10 +35,10 @@ from bayests.workflow.comparing.contest import (
     about,
     enter,
     first_origin,
-    progress,
     shared_seed,
 )
 from bayests.workflow.comparing.predictions import REPEATS, Prediction, predict
+from bayests.workflow.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -231,7 +231,7 @@ def backtest(
     results, excluded = np.full(shape, np.nan), entries[0].excluded
     outcomes = np.where(excluded[:, None], np.nan, table.values)
     with one_thread():
-        for origin in progress(origins, "Backtesting", progressbar):
+        for origin in progress(origins, len(origins), "Backtesting", progressbar):
             oldest, actual = max(0, origin - (window or origin)), outcomes[origin : origin + steps]
             if np.isnan(actual).all():
                 continue

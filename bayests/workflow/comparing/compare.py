@@ -31,10 +31,10 @@ from bayests.workflow.comparing.contest import (
     about,
     enter,
     first_origin,
-    progress,
     shared_seed,
 )
 from bayests.workflow.comparing.leave_future_out import Walk
+from bayests.workflow.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -206,7 +206,10 @@ def compare(
 
         walks = {entry.name: Walk(entry, sampling, shared) for entry in entries}
         scores = {
-            name: walk.scores(progress(origins, f"Scoring {name}", progressbar))
+            name: [
+                walk.score(origin)
+                for origin in progress(origins, len(origins), f"Scoring {name}", progressbar)
+            ]
             for name, walk in walks.items()
         }
     pointwise = pd.DataFrame(scores, table.index[origins[0] :]).dropna()

@@ -6,7 +6,6 @@ An origin is a number of rows: the model sees the rows before it, and forecasts 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -178,17 +177,3 @@ def _row_of(index: pd.Index, start: Any) -> int:
 def shared_seed(seed: Seed) -> int:
     """One seed for all the models, so that their order and their number change no result."""
     return int(generator(seed, "contest").integers(2**62))
-
-
-def progress[T](items: Sequence[T], description: str, shown: bool) -> Iterable[T]:
-    """`items`, with a bar on a terminal, or in a notebook that has widgets."""
-    if not shown:
-        return items
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import track
-
-    console = Console(stderr=True)
-    if not (find_spec("ipywidgets") if console.is_jupyter else console.is_terminal):
-        return items
-    return track(items, escape(description), console=console, transient=True)

@@ -4,7 +4,6 @@ A closed form is fitted afresh at every origin. A NUTS fit is carried forward by
 importance sampling and repeated when that fails (Bürkner, Gabry and Vehtari 2020).
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -46,11 +45,8 @@ class Walk:
     _draws: Draws | None = None
     _log_ratios: Array | None = None
 
-    def scores(self, origins: Iterable[int]) -> Array:
-        """The log score at consecutive `origins`; NaN at a row that cannot be scored."""
-        return np.array([self._score(origin) for origin in origins])
-
-    def _score(self, origin: int) -> float:
+    def score(self, origin: int) -> float:
+        """The log score at `origin`, which follows the last one; NaN if it cannot be scored."""
         entry, row = self.entry, np.array([origin])
         if entry.excluded[origin] or np.isnan(entry.table.values[origin]).any():
             return np.nan
