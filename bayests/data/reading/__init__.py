@@ -1,7 +1,12 @@
 """A user's file as a dated DataFrame.
 
-`formats` turns the file into a grid of text, `folding` makes time run down it, `axis` finds the
-time, `layout` the data and its header, `series` the values, and `table` puts them together.
+The steps, in order:
+
+1. `formats`, with `text` and `workbooks`, turns the file into a `grid` of text.
+2. `folding` makes time run down the grid.
+3. `axis` finds the time by `roles` and `dates`, and `labels` writes it out for each row.
+4. `body` takes the `rows` of data, their `header` and their `index`.
+5. `series` reads the `numbers`, less any `codes` for missing ones, and `frame` orders them.
 """
 
 from collections.abc import Sequence
@@ -10,11 +15,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from bayests.data.reading.formats import Sheet, open_sheets
+from bayests.data.reading.formats import open_sheets
+from bayests.data.reading.frame import to_frame
 from bayests.data.reading.grid import TOP, Grid, matches
 from bayests.data.reading.numbers import NUMERIC
 from bayests.data.reading.request import Request, as_texts, either
-from bayests.data.reading.table import to_frame
+from bayests.data.reading.workbooks import Sheet
 from bayests.errors import DataError
 
 __all__ = ["read"]
@@ -74,7 +80,7 @@ def read(
     Returns
     -------
     pandas.DataFrame
-        Floats, ``(time, series)``, oldest row first, with NaN where a value is missing. Periods
+        Array, ``(time, series)``, oldest row first, with NaN where a value is missing. Periods
         are dated by their first day; a file without dates gets an integer index. With
         `id_column`, the columns are ``unique_id, ds, y``. ``attrs["notes"]`` lists what was
         found, skipped and taken as missing.
@@ -102,7 +108,9 @@ def read(
     sheets = open_sheets(Path(path), request)
     name = _choose_sheet(sheets, request)
     frame = to_frame(sheets[name](None), request)
-    frame.attrs["notes"] = [f"Read the sheet {name!r}."] * (len(sheets) > 1) + request.notes
+    if len(sheets) > 1:
+        request.notes.insert(0, f"Read the sheet {name!r}.")
+    frame.attrs["notes"] = request.notes
     return frame
 
 

@@ -1,39 +1,18 @@
 """Which column, or columns, tell the time."""
 
-import re
-
 import numpy as np
 
-from bayests.data.reading.dates import ANNUAL, DAILY, Integers, fold, part_of_year, read_dates
-from bayests.data.reading.grid import TOP, Cells, Grid, Mask, matches, position_name
+from bayests.data.reading.dates import ANNUAL, DAILY, Dates, part_of_year, read_dates
+from bayests.data.reading.grid import TOP, Cells, Grid, matches, position_name
 from bayests.data.reading.labels import Axis, from_numbers, with_clock, with_parts, year_fractions
 from bayests.data.reading.numbers import NUMERIC, read_numbers
 from bayests.data.reading.request import Request, either, some
+from bayests.data.reading.roles import ROLES, role_of
 from bayests.errors import DataError
+from bayests.maths.arrays import Array, Mask
 
-_NAMES = {
-    "date": "date dates datum fecha data ds datetime timestamp time timeperiod refdate refperiod "
-    "observationdate obsdate sasdate zeit tijd perioden yearmonth yyyymm yyyymmdd decimaldate "
-    "ts epoch unix unixtime opentime 日付 日期",
-    "year": "year years yr yyyy yy jahr annee ano anno jaar ar 年",
-    "month": "month mon mo mm mn monat mois mes mese maand 月",
-    "quarter": "quarter qtr quartal trimestre",
-    "period": "period periode periodo",
-    "week": "week wk woche semaine",
-    "day": "day dy dd tag jour dia 日",
-    "doy": "doy dayofyear",
-    "hour": "hour hr hh stunde heure hora",
-    "minute": "minute min",
-    "counter": "t step index obs observation row rownames unnamed",
-}
-_ROLES = {name: role for role, names in _NAMES.items() for name in names.split()}
 _CALENDAR = ("date", "day", "week", "month", "quarter", "period", "year")
 _BARE = r"\d+(\.0)?"
-
-
-def role_of(name: str) -> str | None:
-    """What a column of this name tells of the time, if anything."""
-    return _ROLES.get(re.sub(r"[(\[].*|: 0$|[\s_./#<>-]", "", fold(name[:60])))
 
 
 def find_axis(grid: Grid, request: Request) -> Axis | None:
@@ -52,9 +31,10 @@ def find_axis(grid: Grid, request: Request) -> Axis | None:
         return axis
     numeric = matches(sample[:, main], NUMERIC)
     dates = read_dates(sample[:, main])
-    if (numeric & ~dates.found).sum() > 0.1 * numeric.sum() > 0.1 * (dates.found & ~numeric).sum():
+    mostly_numbers = numeric.sum() > (dates.found & ~numeric).sum()
+    if mostly_numbers and (numeric & ~dates.found).sum() > 0.1 * numeric.sum():
         return from_numbers(grid, main, request)
-    if (dates.frequencies[dates.found] == ANNUAL).all():
+    if (dates.frequency[dates.found] == ANNUAL).all():
         axis = with_parts(axis, grid, sample[dates.found], roles)
     return with_clock(axis, grid, sample[dates.found], roles)
 
@@ -90,7 +70,7 @@ def _roles_in_order(columns: list[int], sample: Cells, request: Request) -> dict
     order = ["year", "month", "day", "hour", "minute"]
     if request.frequency in ("quarterly", "weekly"):
         order[1] = request.frequency.removesuffix("ly")
-    if (read_dates(sample[:, columns[0]]).frequencies == DAILY).any():
+    if (read_dates(sample[:, columns[0]]).frequency == DAILY).any():
         order = ["date", "hour", "minute"]
     return dict(zip(columns, order, strict=False))
 
@@ -105,21 +85,23 @@ def _main_column(grid: Grid, sample: Cells, roles: dict[int, str], request: Requ
     if not rivals:
         return _counter(grid, roles, request)
 
-    def fields(columns: list[int]) -> Integers:
+    def side_by_side(columns: list[int]) -> Dates:
         rows = np.all([dated[i] for i in columns], axis=0)
-        return read_dates(sample[rows][:, columns], request.date_format).fields
+        return read_dates(sample[rows][:, columns], request.date_format)
 
     # Beside a column of years, dates in other years are those of releases or events.
     for year in (i for i in dated if roles.get(i) == "year" and i not in rivals):
-        if spread[rivals[0]] == 1 or np.ptp(fields([year, rivals[0]])[..., 1], axis=1).any():
+        if spread[rivals[0]] == 1 or np.ptp(side_by_side([year, rivals[0]]).year, axis=1).any():
             rivals = [year, *(i for i in rivals if spread[i] > 1)]
     for role in _CALENDAR:
         rivals = [i for i in rivals if roles.get(i) == role] or rivals
-    parsed = fields(rivals)
-    frequencies = parsed[..., 0].max(axis=0, initial=0)
+    dates = side_by_side(rivals)
+    frequencies = dates.frequency.max(axis=0, initial=0)
     # A month beside its last day is one time written twice.
-    compared = parsed[..., 1:2] if len(set(frequencies)) == len(rivals) else parsed[..., 1:]
-    if np.ptp(compared, axis=1).any():
+    compared = [dates.year]
+    if len(set(frequencies)) < len(rivals):
+        compared += [dates.month, dates.day, dates.doubts, dates.clock, dates.offset]
+    if np.ptp(compared, axis=2).any():
         names = list(grid.cells[0, rivals])
         if [grid.column(name) for name in names] != rivals or any(dated[i][0] for i in rivals):
             names = [position_name(i) for i in rivals]
@@ -162,10 +144,10 @@ def _steps_in_time(grid: Grid, column: int) -> bool:
     dates = dates.take(dates.found)
     if len(dates.cells) < 2 or grid.cells.shape[1] < 2:
         return False
-    years = dates.fields[:, 1]
+    years = dates.year
     steps = np.diff(years)
     gradual = bool((np.abs(steps) <= 1).mean() >= 0.75)
-    if (dates.frequencies != ANNUAL).any():
+    if (dates.frequency != ANNUAL).any():
         return gradual
     if not steps.any():  # One year only: a date if there is no header, or months stand beside it.
         beside = grid.sample()[:, column + 1 : column + 2].ravel()
@@ -183,26 +165,26 @@ def _counter(grid: Grid, roles: dict[int, str], request: Request) -> int | None:
         return None
     values = read_numbers(grid.cells[:TOP], request).point
     large = np.flatnonzero((values > 1e9).any(axis=0))
-    for i in map(int, [*sorted(roles, key=lambda i: list(_NAMES).index(roles[i])), *large, 0]):
+    for i in map(int, [*sorted(roles, key=lambda i: ROLES.index(roles[i])), *large, 0]):
         column = values[~np.isnan(values[:, i]), i]
         if len(column) < (2 if i in roles else 3) or np.abs(column).max() > 4e18:
             continue
-        steps, whole = np.diff(column), (column % 1 == 0).all()
-        if roles.get(i) in (*_CALENDAR, "doy", "hour"):
-            runs = whole or abs(np.sign(steps).mean()) > 0.5
-        elif roles.get(i) == "counter":
-            runs = whole and (np.abs(steps) == 1).mean() > 0.7
-        elif i in large:  # Unix times, or 2020010112.
-            runs = (
-                whole
-                and len(steps) > 1
-                and (steps == np.median(steps)).mean() > 0.7
-                and steps.all()
-            )
-        elif column[0] in (0, 1):
-            runs = i == 0 and (steps == 1).all() and grid.widths[0] > 1
-        else:
-            runs = 1700 < column[0] < 2100 and (steps > 0).all() and bool(year_fractions(column))
-        if runs:
+        leads = i == 0 and grid.widths[0] > 1
+        if _runs_like_time(column, roles.get(i), large=i in large, leads=leads):
             return i
     return None
+
+
+def _runs_like_time(values: Array, role: str | None, large: bool, leads: bool) -> bool:
+    """The less a column's name tells, the more evenly its numbers must step."""
+    steps, whole = np.diff(values), (values % 1 == 0).all()
+    if role in (*_CALENDAR, "doy", "hour"):
+        return bool(whole or abs(np.sign(steps).mean()) > 0.5)
+    if role == "counter":
+        return bool(whole and (np.abs(steps) == 1).mean() > 0.7)
+    if large:  # Unix times, or 2020010112.
+        even = len(steps) > 1 and (steps == np.median(steps)).mean() > 0.7
+        return bool(whole and even and steps.all())
+    if values[0] in (0, 1):
+        return bool(leads and (steps == 1).all())
+    return bool(1700 < values[0] < 2100 and (steps > 0).all() and year_fractions(values))

@@ -1,10 +1,14 @@
-"""The forms in which dates, periods and times of day are written."""
+"""The forms in which dates, periods and times of day are written.
+
+pandas and dateutil know few of the forms that statistical offices use, tell no frequency, and
+settle 01/02/2020 cell by cell without a word.
+"""
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,11 +16,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bayests.data.reading.grid import Cells, Mask, matches
+from bayests.data.reading.grid import Cells, matches
 from bayests.data.reading.request import FREQUENCIES
 from bayests.errors import DataError
+from bayests.maths.arrays import Indices, Mask
 
 type Integers = NDArray[np.int64]
+#: The frequency, year, month, day and doubts of `Dates`, for one cell.
+type _Day = tuple[int, int, int, int, int]
 
 ANNUAL, SEMIANNUAL, QUARTERLY, MONTHLY, WEEKLY, DAILY = range(len(FREQUENCIES))
 _NO_DATE = (-1, 0, 0, 0, 0)
@@ -53,6 +60,8 @@ _PART = re.compile(
     r"|(?P<q2>[1-4])(?:\.|st|nd|rd|th|er|e)? ?(?:[qt]|qtr|quarter|quartal|kwartaal|trimestre)"
     r"|(?P<roman>i{1,3}|iv)|[hs]0?(?P<h>[12])|(?P<a>a01|q05|s03|annual)"
 )
+# The groups: year, month, day, ISO week, a part of the year in words, the next year of a split
+# year, the separator, and `a` and `b` for a day and a month in either order.
 _FORMS = [
     re.compile(form)
     for form in (
@@ -114,41 +123,45 @@ def part_of_year(text: str) -> tuple[int, int] | None:
     return QUARTERLY, 3 * int(quarter) - 2
 
 
-def _day(text: str) -> tuple[int, int, int, int, int]:
-    """Frequency, year, month, day, and flags for the other possible readings."""
+def _day(text: str) -> _Day:
+    """The reading of `text` in the first form that gives a real date."""
     if not 4 <= len(text) <= 40:
         return _NO_DATE
     text = _TRIMMINGS.sub("", fold(text).rstrip(","))
     for form in _FORMS:
-        if not (found := form.fullmatch(text)):
-            continue
-        parts = found.groupdict()
-        year, day = int(parts["y"]), int(parts.get("d") or 1)
-        if len(parts["y"]) == 4 and not 1000 <= year <= (2300 if text.isdigit() else 9999):
-            continue
-        if "a" in parts:
-            low, high = sorted((int(parts["a"]), int(parts["b"])))
-            valid = 1 <= low <= 12 and high <= 31
-            return (DAILY, year, int(parts["a"]), int(parts["b"]), DAY_FIRST) if valid else _NO_DATE
-        frequency, month = (MONTHLY, int(parts["m"])) if parts.get("m") else (ANNUAL, 1)
-        if "next" in parts and int(parts["next"]) not in (year + 1, (year + 1) % 100):
-            continue
-        if "p" in parts:
-            if not (part := part_of_year(parts["p"])):
-                continue
-            frequency, month = part
-        try:
-            if "w" in parts:
-                return WEEKLY, *date.fromisocalendar(year, int(parts["w"]), 1).timetuple()[:3], 0
-            date(year or 2000, month, day)
-        except ValueError:
-            continue
-        if parts.get("d"):
-            return DAILY, year, month, day, 0
-        written = parts.get("m") if text[4:5] in "-/:_ " else None
-        split, quarter = written == f"{(year + 1) % 100:02}", written in ("1", "2", "3", "4")
-        return frequency, year, month, day, split * _SPLIT_YEAR + quarter * _QUARTER
+        if (found := form.fullmatch(text)) and (day := _day_from(found.groupdict(), text)):
+            return day
     return _NO_DATE
+
+
+def _day_from(parts: dict[str, str], text: str) -> _Day | None:
+    """The date that a form's groups spell, if there is one."""
+    year, day = int(parts["y"]), int(parts.get("d") or 1)
+    if len(parts["y"]) == 4 and not 1000 <= year <= (2300 if text.isdigit() else 9999):
+        return None
+    if "a" in parts:
+        first, second = int(parts["a"]), int(parts["b"])
+        valid = 1 <= min(first, second) <= 12 and max(first, second) <= 31
+        return (DAILY, year, first, second, DAY_FIRST) if valid else None
+    if "next" in parts and int(parts["next"]) not in (year + 1, (year + 1) % 100):
+        return None
+    frequency, month = (MONTHLY, int(parts["m"])) if parts.get("m") else (ANNUAL, 1)
+    if "p" in parts:
+        if not (part := part_of_year(parts["p"])):
+            return None
+        frequency, month = part
+    try:
+        if "w" in parts:
+            monday = date.fromisocalendar(year, int(parts["w"]), 1)
+            return WEEKLY, monday.year, monday.month, monday.day, 0
+        date(year or 2000, month, day)
+    except ValueError:
+        return None
+    if parts.get("d"):
+        return DAILY, year, month, day, 0
+    written = parts.get("m") if text[4:5] in "-/:_ " else None
+    split, quarter = written == f"{(year + 1) % 100:02}", written in ("1", "2", "3", "4")
+    return frequency, year, month, day, split * _SPLIT_YEAR + quarter * _QUARTER
 
 
 def _clock(text: str) -> tuple[int, int]:
@@ -163,28 +176,29 @@ def _clock(text: str) -> tuple[int, int]:
     return round((3600 * hour + 60 * int(minute) + float(second or 0)) * 1e6), offset
 
 
-@dataclass(frozen=True)
-class Dates:
-    """Cells read as dates, as far as each cell alone allows."""
+class Dates(NamedTuple):
+    """Cells read as dates, as far as each cell alone allows. All parts have the cells' shape."""
 
     cells: Cells
-    #: A row of `_day` and `_clock` for each cell.
-    fields: Integers
+    #: A position in `FREQUENCIES`, or -1 where there is no date.
+    frequency: Integers
+    year: Integers
+    month: Integers
+    day: Integers
+    #: Flags for the other readings that the cell allows.
+    doubts: Integers
+    #: As `_clock` gives them.
+    clock: Integers
+    offset: Integers
 
     @property
     def found(self) -> Mask:
         """The cells that hold a date."""
-        found: Mask = (self.fields[..., 0] >= 0) & (self.fields[..., 5] >= 0)
-        return found
+        return (self.frequency >= 0) & (self.clock >= 0)
 
-    @property
-    def frequencies(self) -> Integers:
-        """Positions in `FREQUENCIES`."""
-        return self.fields[..., 0]
-
-    def take(self, rows: Mask | NDArray[np.intp]) -> "Dates":
+    def take(self, rows: Mask | Indices) -> "Dates":
         """Only these cells."""
-        return Dates(self.cells[rows], self.fields[rows])
+        return Dates._make(part[rows] for part in self)
 
 
 def read_dates(cells: Cells, date_format: str | None = None) -> Dates:
@@ -192,16 +206,23 @@ def read_dates(cells: Cells, date_format: str | None = None) -> Dates:
     texts = _restate(cells.ravel(), date_format) if date_format else cells.ravel()
     halves = pc.extract_regex(pa.array(texts, pa.large_string()), _DAY_AND_CLOCK).flatten()
     days, clocks = (half.dictionary_encode() for half in halves)
-    fields = np.array([*map(_day, days.dictionary.tolist())], dtype=np.int64).reshape(-1, 5)
-    times = np.array([*map(_clock, clocks.dictionary.tolist())], dtype=np.int64).reshape(-1, 2)
-    monthly = fields[:, 0] == MONTHLY
-    if len(set(fields[fields[:, 0] >= 0, 1])) > 1:
-        if (fields[monthly, 4] == _SPLIT_YEAR).all():
-            fields[monthly, 0], fields[monthly, 2] = ANNUAL, 1
-        elif (fields[monthly, 4] == _QUARTER).all():
-            fields[monthly, 0], fields[monthly, 2] = QUARTERLY, 3 * fields[monthly, 2] - 2
-    parsed = [fields[days.indices.to_numpy()], times[clocks.indices.to_numpy()]]
-    return Dates(cells, np.hstack(parsed).reshape(*cells.shape, 7))
+    by_day = np.array([*map(_day, days.dictionary.tolist())], dtype=np.int64).reshape(-1, 5)
+    by_clock = np.array([*map(_clock, clocks.dictionary.tolist())], dtype=np.int64).reshape(-1, 2)
+    _settle_months(by_day)
+    parts = [*by_day[days.indices.to_numpy()].T, *by_clock[clocks.indices.to_numpy()].T]
+    return Dates(cells, *(part.reshape(cells.shape) for part in parts))
+
+
+def _settle_months(days: Integers) -> None:
+    """Reread months in place as split years, or as quarters, if over several years all could be."""
+    frequency, year, month, _, doubts = days.T
+    if len(set(year[frequency >= 0])) < 2:
+        return
+    monthly = frequency == MONTHLY
+    if (doubts[monthly] == _SPLIT_YEAR).all():
+        frequency[monthly], month[monthly] = ANNUAL, 1
+    elif (doubts[monthly] == _QUARTER).all():
+        frequency[monthly], month[monthly] = QUARTERLY, 3 * month[monthly] - 2
 
 
 def _restate(cells: Cells, date_format: str) -> Cells:

@@ -6,10 +6,11 @@ import numpy as np
 
 from bayests import limits
 from bayests.data.reading.dates import MONTHLY, QUARTERLY, part_of_year, read_dates
-from bayests.data.reading.grid import TOP, Cells, Grid, Positions, matches, tidy
+from bayests.data.reading.grid import TOP, Cells, Grid, carried_on, matches, tidy
 from bayests.data.reading.numbers import MISSING, NUMERIC
 from bayests.data.reading.request import Request, either, some
 from bayests.errors import DataError
+from bayests.maths.arrays import Indices
 
 _YEAR = r"(1\d|20)\d\d"
 _SEASONS = ("DJF", "MAM", "JJA", "SON")
@@ -49,7 +50,7 @@ def _with_years(row: Cells, above: Cells) -> Cells:
     parts = np.array([part_of_year(cell) is not None for cell in row])
     if parts.sum() < 2 or not years[np.argmax(parts)]:
         return row
-    spanning = above[np.maximum.accumulate(np.where(years, np.arange(len(row)), 0))]
+    spanning = carried_on(above, years)
     return np.where(parts, spanning + " " + row, np.where(row != "", row, above))
 
 
@@ -62,10 +63,8 @@ def _parts_across(header: Cells, below: Cells, request: Request) -> dict[int, st
         parts = [None, *((MONTHLY, month) for month in range(1, 13))]
     for frequency, name, step in ((MONTHLY, "monthly", 1), (QUARTERLY, "quarterly", 3)):
         found = {i: part[1] for i, part in enumerate(parts) if part and part[0] == frequency}
-        if sorted(found.values()) != list(range(1, 13, step)) or request.frequency not in (
-            None,
-            name,
-        ):
+        whole_year = sorted(found.values()) == list(range(1, 13, step))
+        if not whole_year or request.frequency not in (None, name):
             continue
         if _year_column(below[:, : min(found)]) is None:
             continue
@@ -131,11 +130,10 @@ def _melt(body: Grid, names: Cells, labels: Cells, times: Cells, values: Cells) 
     times = np.broadcast_to(times, values.shape)
     rows = np.column_stack([labels.repeat(count, axis=0), times.ravel(), values.ravel()])
     cells = np.vstack([np.array([*names, "date", "value"], dtype=object), rows])
-    lines = np.append(0, body.lines.repeat(count))
-    return replace(body, cells=cells, lines=lines, widths=np.full(len(cells), cells.shape[1]))
+    return body.with_cells(cells, np.append(0, body.lines.repeat(count)))
 
 
-def _dates_across(header: Cells, below: Cells, request: Request) -> Positions:
+def _dates_across(header: Cells, below: Cells, request: Request) -> Indices:
     """The columns that a row gives dates to: none, unless that row is a header of dates."""
     dates = read_dates(header, request.date_format)
     dated, none = np.flatnonzero(dates.found), np.arange(0)
@@ -143,7 +141,7 @@ def _dates_across(header: Cells, below: Cells, request: Request) -> Positions:
         return none
     if matches(header[dated], NUMERIC).all():
         # Four-digit values also pass for years: these must run in order, and head the table.
-        steps = np.diff(dates.fields[dated, 1] + dates.fields[dated, 2] / 12)
+        steps = np.diff(dates.year[dated] + dates.month[dated] / 12)
         if not ((steps >= 0).all() or (steps <= 0).all()) or np.median(np.abs(steps)) > 10:
             return none
         if matches(header[: dated[0]], NUMERIC).any() or (not dated[0] and len(below) > 1):
@@ -160,7 +158,7 @@ def _dates_across(header: Cells, below: Cells, request: Request) -> Positions:
     return none if side >= min(2, len(below)) or years else dated
 
 
-def _turn(body: Grid, header: Cells, dated: Positions, request: Request) -> Grid:
+def _turn(body: Grid, header: Cells, dated: Indices, request: Request) -> Grid:
     """Make each row a column, headed by its name and then by each of its labels."""
     values = body.cells[:, dated]
     data = matches(values, NUMERIC) | (matches(values, MISSING) & (values != ""))
@@ -171,11 +169,7 @@ def _turn(body: Grid, header: Cells, dated: Positions, request: Request) -> Grid
     beyond = matches(body.cells[:, np.flatnonzero(header != "")[-1] + 1 :], NUMERIC).any(axis=1)
     if body.separator and beyond.any():
         body.refuse_width(int(np.argmax(beyond)))
-    titles, labels = header[: dated[0]], body.cells[:, : dated[0]]
-    commas = {label.count(",") for label in (*titles[:1], *labels[:, :1].ravel())}
-    if len(titles) == len(commas) == 1 and commas != {0}:  # Eurostat's "unit,geo\TIME_PERIOD".
-        titles = np.array(titles[0].partition("\\")[0].split(","), dtype=object)
-        labels = np.array([label.split(",") for label in labels[:, 0]], dtype=object)
+    titles, labels = _unpacked(header[: dated[0]], body.cells[:, : dated[0]])
     values = body.cells[:, dated]
     request.notes.append("Dates run across the header.")
     if request.id_column:
@@ -194,8 +188,16 @@ def _turn(body: Grid, header: Cells, dated: Positions, request: Request) -> Grid
     side = np.array(["date", *[""] * len(titles), *header[dated]], dtype=object)
     cells = np.column_stack([side, np.vstack([np.array(names, dtype=object), labels.T, values.T])])
     lines = np.append(np.zeros(1 + len(titles), dtype=np.intp), dated + 1)
-    widths = np.full(len(cells), cells.shape[1])
-    return replace(body, cells=cells, lines=lines, widths=widths, unit="column")
+    return replace(body.with_cells(cells, lines), unit="column")
+
+
+def _unpacked(titles: Cells, labels: Cells) -> tuple[Cells, Cells]:
+    """A column for each label, where Eurostat packs them into one under "unit,geo"."""
+    commas = {label.count(",") for label in (*titles[:1], *labels[:, :1].ravel())}
+    if len(titles) == len(commas) == 1 and commas != {0}:
+        titles = np.array(titles[0].partition("\\")[0].split(","), dtype=object)
+        labels = np.array([label.split(",") for label in labels[:, 0]], dtype=object)
+    return titles, labels
 
 
 def _row_names(labels: Cells, body: Grid) -> list[str]:

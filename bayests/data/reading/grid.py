@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from bayests import limits
 from bayests.data.reading.request import some
 from bayests.errors import DataError
+from bayests.maths.arrays import Indices, Mask
 
 type Cells = NDArray[np.object_]
-type Mask = NDArray[np.bool_]
-type Positions = NDArray[np.intp]
 
 #: Rows times columns. Each cell is held as a Python string, of some 60 bytes.
 MOST_CELLS = 50_000_000
@@ -30,8 +29,8 @@ class Grid:
     #: ``(row, column)`` stripped strings, padded with "".
     cells: Cells
     #: Each row's line in the file, and the number of fields that it had.
-    lines: Positions
-    widths: Positions
+    lines: Indices
+    widths: Indices
     #: " " for runs of spaces; "" for a workbook or a Parquet file.
     separator: str = ""
     #: What `lines` count.
@@ -59,11 +58,20 @@ class Grid:
         )
         return grid.take((cells != "").any(axis=1))
 
+    def with_cells(self, cells: Cells, lines: Indices) -> Self:
+        """A grid of other rows from the same file, none of them short."""
+        return replace(self, cells=cells, lines=lines, widths=np.full(len(cells), cells.shape[1]))
+
     def take(self, rows: Any) -> Self:
         """The same grid with only these rows."""
         return replace(
             self, cells=self.cells[rows], lines=self.lines[rows], widths=self.widths[rows]
         )
+
+    @property
+    def blocks(self) -> Indices:
+        """For each row, a number that it shares with the rows that no blank line parts from it."""
+        return np.cumsum(np.diff(self.lines, prepend=0) > 1)
 
     def place(self, row: int | np.intp) -> str:
         """Where the user finds a row."""
@@ -96,10 +104,9 @@ class Grid:
     def column(self, name: str) -> int | None:
         """The column with `name` near its top, in any letter case, or the one at "column 3"."""
         top = self.cells[:TOP]
-        folded = np.frompyfunc(lambda cell: tidy(cell).casefold(), 1, 1)
         found = np.argwhere(top == name)
         if not len(found):
-            found = np.argwhere(folded(top) == name.casefold())
+            found = np.argwhere(is_named(top, name))
         if len(found):
             return int(found[0, 1])
         return {position_name(i): i for i in range(top.shape[1])}.get(name.casefold())
@@ -113,6 +120,17 @@ def position_name(column: int | np.intp) -> str:
 def tidy(name: str) -> str:
     """A name on one line, with single spaces."""
     return " ".join(name.split())
+
+
+def is_named(cells: Cells, name: str) -> Mask:
+    """Which cells are `name`, but for letter case and spacing."""
+    key = tidy(name).casefold()
+    return np.array([tidy(cell).casefold() == key for cell in cells.flat]).reshape(cells.shape)
+
+
+def carried_on(cells: Cells, written: Mask) -> Cells:
+    """For each of a run of cells, the last `written` one: what a merged cell would have shown."""
+    return cells[np.maximum.accumulate(np.where(written, np.arange(len(cells)), 0))]
 
 
 def matches(cells: Cells, pattern: str) -> Mask:

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from bayests.data.reading.dates import DAILY, part_of_year, read_dates
-from bayests.data.reading.grid import TOP, Cells, Grid, matches
-from bayests.data.reading.numbers import MISSING, NUMERIC, Floats, read_numbers
+from bayests.data.reading.grid import TOP, Cells, Grid, carried_on, matches
+from bayests.data.reading.numbers import MISSING, NUMERIC, read_numbers
 from bayests.data.reading.request import Request
+from bayests.maths.arrays import Array
 
 _CLOCK = r"\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[ap]m)?"
 
@@ -20,15 +21,14 @@ class Axis:
     columns: list[int]
     labels: Cells
     #: Each row's number, where the time is a count and not a date.
-    counts: Floats | None = None
+    counts: Array | None = None
 
 
 def from_numbers(grid: Grid, main: int, request: Request) -> Axis:
     """Times written as numbers: fractions of years, Excel's days, Unix time, or a plain count."""
     cells = grid.cells[:, main]
     numbers = read_numbers(cells, request)
-    values = np.where(np.isnan(numbers.point), numbers.comma, numbers.point)
-    known, times = values[numbers.found], None
+    known, times = numbers.values[numbers.found], None
     if not known.size:
         return Axis([main], cells)
     low, high = known.min(), known.max()
@@ -48,14 +48,14 @@ def from_numbers(grid: Grid, main: int, request: Request) -> Axis:
             stamps, kind = pd.to_datetime(np.round(known / scale * 1e6), unit="us"), "Unix times"
         times = list(stamps.astype(str))
     if times is None:
-        return Axis([main], cells, values)
+        return Axis([main], cells, numbers.values)
     request.notes.append(f"Times such as {cells[numbers.found][0]} were read as {kind}.")
     labels = cells.copy()
     labels[numbers.found] = times
     return Axis([main], labels)
 
 
-def year_fractions(values: Floats) -> list[str] | None:
+def year_fractions(values: Array) -> list[str] | None:
     """Months or quarters from 1990.01 to 1990.12, 1990.1 to 1990.4, or true fractions."""
     years, parts = np.divmod(values, 1)
     for scale, count, letter in ((10, 4, "Q"), (100, 12, "M")):
@@ -78,8 +78,7 @@ def with_parts(axis: Axis, grid: Grid, sample: Cells, roles: dict[int, str]) -> 
     part, prefix = found
     years, parts = _whole(axis.labels), _whole(grid.cells[:, part])
     # Offices print the year on its first row only.
-    written = np.maximum.accumulate(np.where(years != "", np.arange(len(years)), 0))
-    years = np.where(parts != "", years[written], years)
+    years = np.where(parts != "", carried_on(years, years != ""), years)
     if prefix == "doy":
         days = pd.to_datetime(years + " " + parts, format="%Y %j", errors="coerce")
         return Axis([main, part], np.where(days.isna(), years + " day " + parts, days.astype(str)))
@@ -119,12 +118,12 @@ def _part_column(
 def with_clock(axis: Axis, grid: Grid, sample: Cells, roles: dict[int, str]) -> Axis:
     """Join days that repeat to a column of times, or of hours and minutes."""
     dates = read_dates(axis.labels[:TOP])
-    daily = dates.found & (dates.frequencies == DAILY) & (dates.fields[:, 5] == 0)
+    daily = dates.found & (dates.frequency == DAILY) & (dates.clock == 0)
     if not _repeats(dates.cells[daily]):
         return axis
     days = np.frompyfunc(lambda label: label.removesuffix(" 00:00:00"), 1, 1)
-    for i in map(int, np.flatnonzero(matches(sample, _CLOCK).mean(axis=0) > 0.5)):
-        return Axis([*axis.columns, i], days(axis.labels) + " " + grid.cells[:, i])
+    if clocks := np.flatnonzero(matches(sample, _CLOCK).mean(axis=0) > 0.5).tolist():
+        return Axis([*axis.columns, clocks[0]], days(axis.labels) + " " + grid.cells[:, clocks[0]])
     for i in roles:
         if roles[i] == "hour" and _holds(sample[:, i], r"[0-2]?\d(\.0)?"):
             labels = days(axis.labels) + " " + _whole(grid.cells[:, i])

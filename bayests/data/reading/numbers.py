@@ -7,13 +7,11 @@ from math import nan
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from bayests.data.reading.grid import Cells, Mask, matches
-from bayests.data.reading.request import Request, either, some
+from bayests.data.reading.grid import Cells, matches
+from bayests.data.reading.request import Request, either
 from bayests.errors import DataError
-
-type Floats = NDArray[np.float64]
+from bayests.maths.arrays import Array, Mask
 
 PLAIN = r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?"
 #: Enough to tell a row of data from a row of words.
@@ -42,9 +40,14 @@ class Numbers:
     """A block of cells read with each decimal mark: NaN where that mark gives no number."""
 
     cells: Cells
-    point: Floats
-    comma: Floats
+    point: Array
+    comma: Array
     absent: Mask
+
+    @property
+    def values(self) -> Array:
+        """Each cell's value, with a decimal point where both marks give one."""
+        return np.where(np.isnan(self.point), self.comma, self.point)
 
     @property
     def found(self) -> Mask:
@@ -54,10 +57,10 @@ class Numbers:
 
 def read_numbers(cells: Cells, request: Request) -> Numbers:
     """Read every cell both ways. Only distinct cells that are not plain numbers go to Python."""
-    point, comma = np.full(cells.shape, nan), np.full(cells.shape, nan)
+    point = np.full(cells.shape, nan)
     plain = matches(cells, PLAIN)
     point[plain] = cells[plain].astype(float)
-    comma = np.where(matches(cells, r"[^.]*"), point, comma)
+    comma = np.where(matches(cells, r"[^.]*"), point, nan)
     grouped = matches(cells, r"[+-]?[1-9]\d{0,2}\.\d{3}")
     comma[grouped] = np.round(point[grouped] * 1000)
 
@@ -87,17 +90,14 @@ def _undress(text: str) -> tuple[float, float]:
         return nan, nan
     factor = _SCALES[scale] * (-1 if signs and signs != ["+"] else 1)
     bare = digits.replace(" ", "").replace("'", "") + (power or "")
-    return (
-        factor * float(bare.replace(",", "")) if _POINT.fullmatch(digits) else nan,
-        factor * float(bare.replace(".", "").replace(",", "."))
-        if _COMMA.fullmatch(digits)
-        else nan,
-    )
+    point = float(bare.replace(",", "")) if _POINT.fullmatch(digits) else nan
+    comma = float(bare.replace(".", "").replace(",", ".")) if _COMMA.fullmatch(digits) else nan
+    return factor * point, factor * comma
 
 
 def choose_decimal(
     numbers: Numbers, series: Mask, chosen: list[int], separator: str, request: Request
-) -> Floats:
+) -> Array:
     """The `chosen` columns' values. A cell such as 1.234 follows its column, else all `series`."""
     no_point, no_comma = np.isnan(numbers.point), np.isnan(numbers.comma)
     votes = (no_point & ~no_comma).sum(axis=0) - (no_comma & ~no_point).sum(axis=0)
@@ -125,46 +125,3 @@ def _require_point(cells: Cells, example: str, separator: str) -> None:
             f"The mark in {example!r} could be a decimal mark or a thousands separator, and no "
             f"other number settles it. Set {either('decimal', '.,')}."
         )
-
-
-def blank_codes(values: Floats, names: list[str], request: Request) -> None:
-    """Set codes for "missing" such as -99.99 to NaN in place, where they cannot be values."""
-    if "none" in request.missing:
-        return
-    coded = np.zeros(values.shape, dtype=bool)
-    for i, column in enumerate(values.T):
-        rest = column[~np.isnan(column)]
-        for extreme in (np.max, np.min) * 2:  # Some files have both -999 and -99.
-            if rest.size and _is_code(value := float(extreme(rest)), rest):
-                coded[:, i] |= column == value
-                rest = rest[rest != value]
-    if not coded.any():
-        return
-    # A count is -1 on the rows where the measurement beside it is coded as missing.
-    negative = values < 0
-    elsewhere = negative & ((values != -1) | ~coded.any(axis=1, keepdims=True))
-    coded |= negative & ~elsewhere.any(axis=0)
-    request.notes.append(
-        f"Took {some(f'{value:g}' for value in np.unique(values[coded]))} as missing in "
-        f"{some(np.array(names)[coded.any(axis=0)])}. To keep them, set missing='none'."
-    )
-    values[coded] = nan
-
-
-def _is_code(value: float, column: Floats) -> bool:
-    """Whether a column's extreme is all nines and stands apart. A fall of 9.9% is no code."""
-    if abs(value) >= 1e20:
-        return bool(np.abs(column[column != value]).max(initial=0) < 1e15 < np.ptp(column))
-    digits = f"{abs(value):.10g}".replace(".", "").lstrip("0")
-    if not re.fullmatch("9{2,}", digits):
-        return False
-    rest = column[column != value]
-    repeated = len(column) - len(rest) > 1
-    if not rest.size:
-        return value <= -99
-    low, high = float(rest.min()), float(rest.max())
-    if value > 0:
-        return value > 99 and (repeated or value > 999) and value > 3 * max(high, -low)
-    if value > -99:
-        return repeated and (low >= 0 or value < -2 * max(high, -low))
-    return low >= 0 or low - value > (high - low) * (0.1 if len(digits) > 3 else 0.5) > 0

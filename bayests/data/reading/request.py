@@ -1,6 +1,8 @@
-"""What the user asked `read` for, and the notes that go back."""
+"""What the user asked `read` for, and the notes and errors that go back."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -45,6 +47,18 @@ def as_texts(value: Any) -> tuple[str, ...]:
         return ()
     values = [value] if isinstance(value, str) or not isinstance(value, Iterable) else value
     return tuple(dict.fromkeys(str(item).strip() for item in values))
+
+
+@contextmanager
+def failing(what: str) -> Iterator[None]:
+    """The libraries raise errors of every class on a damaged file, and warn about styles."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except DataError:
+        raise
+    except Exception as error:
+        raise DataError(f"{what}: {str(error).rstrip('.')}. Check it, or save it again.") from error
 
 
 def either(option: str, choices: Iterable[object]) -> str:

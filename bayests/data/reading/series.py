@@ -5,77 +5,50 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from bayests.data.reading.axis import role_of
-from bayests.data.reading.grid import Cells, Grid, matches, position_name
-from bayests.data.reading.layout import Header
-from bayests.data.reading.numbers import (
-    PLAIN,
-    Floats,
-    Numbers,
-    blank_codes,
-    choose_decimal,
-    read_numbers,
-)
+from bayests.data.reading.body import Body
+from bayests.data.reading.codes import blank_codes
+from bayests.data.reading.grid import matches, position_name
+from bayests.data.reading.numbers import PLAIN, choose_decimal, read_numbers
 from bayests.data.reading.request import Request, either, some
+from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
+from bayests.maths.arrays import Array
 
 #: What long tables call their one column of values.
 _VALUE_NAMES = ("obs_value", "observation value", "value", "y", "wert", "valeur")
 _CODE_NAMES = r"(.*[ _])?(id|code|no|stn|station|lat|latitude|lon|longitude|elevation)"
 
 
-def read_series(
-    body: Grid, header: Header, index: pd.Index, taken: list[int], labels: Cells, request: Request
-) -> pd.DataFrame:
-    """The series, from all but the `taken` columns. `labels` name the rows in messages."""
+def read_series(body: Body, ids: list[int], request: Request) -> pd.DataFrame:
+    """The series that are asked for, or else all beside the times and the `ids`."""
+    grid, header, taken = body.grid, body.header, [*body.times, *ids]
     chosen = [header.find("columns", name) for name in request.columns]
-    cells = body.cells.copy()
+    cells = grid.cells.copy()
     cells[:, [i for i in taken if i not in chosen]] = ""  # Dates are slow to rule out as numbers.
     numbers = read_numbers(cells, request)
     found = numbers.found
-    series = found.sum(axis=0) > (~found & ~numbers.absent).sum(axis=0)
+    numeric = found.sum(axis=0) > (~found & ~numbers.absent).sum(axis=0)
     if chosen:
         names = [
             header.names[i] if name.casefold() == header.names[i].casefold() else name
             for name, i in zip(request.columns, chosen, strict=True)
         ]
     else:
-        chosen = _default_columns(numbers, list(np.flatnonzero(series)), header, index, request)
+        chosen = _default_columns(body, numbers.values, np.flatnonzero(numeric).tolist(), request)
         names = [header.names[i] for i in chosen]
-        used = (body.cells != "").any(axis=0)
-        skipped = [
-            name
-            for i, name in enumerate(header.names)
-            if i not in {*taken, *chosen} and (used[i] or name != position_name(i))
-        ]
-        if not chosen:
-            examples = [*np.delete(body.cells[:2], taken, axis=1).ravel()]
-            raise DataError(
-                f"No column holds a series of numbers. Beside the times there is "
-                f"{some(filter(None, examples)) or 'nothing'}. Check the file, or set "
-                "missing=MARK or separator=CHARACTER."
-            )
-        if skipped:
-            request.notes.append(f"Skipped columns that are not series: {some(skipped)}.")
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise DataError(
-            f"{count} columns are named {name!r}. Rename them, or pick by position, such as "
-            f"columns={position_name(chosen[names.index(name)])!r}."
-        )
-    if request.id_column and len(chosen) > 1:
-        raise DataError(f"Many series share one column of values. Set {either('columns', names)}.")
+        _account_for_rest(body, taken, chosen, request)
+    _require_usable_names(names, chosen, request)
 
     # Those who write 31.01.2020 may write 1.234 for a thousand, as those who use semicolons do.
-    dotted = body.separator != "," and matches(body.cells[:1], r"\d+\.\d+\.\d{4}.*").any()
-    values = choose_decimal(numbers, series, chosen, ";" if dotted else body.separator, request)
-    cells, absent = body.cells[:, chosen], numbers.absent[:, chosen]
+    dotted = grid.separator != "," and matches(grid.cells[:1], r"\d+\.\d+\.\d{4}.*").any()
+    values = choose_decimal(numbers, numeric, chosen, ";" if dotted else grid.separator, request)
+    cells, absent = grid.cells[:, chosen], numbers.absent[:, chosen]
     for row, i in np.argwhere(np.isnan(values) & ~absent)[:1]:
         remedy = f"set missing={cells[row, i]!r} if it marks a missing value"
         if found[row, chosen[i]]:
             remedy = f"set {either('decimal', '.,')}"
         raise DataError(
-            f"{cells[row, i]!r} in {names[i]!r} at {labels[row]} ({body.place(row)}) is not a "
+            f"{cells[row, i]!r} in {names[i]!r} at {body.labels[row]} ({grid.place(row)}) is not a "
             f"number like the others. Correct it, {remedy}, or pick other columns=NAMES."
         )
     if absent.any():
@@ -87,14 +60,43 @@ def read_series(
             f"Read {dressed[0]!r} as {values[cells == dressed[0]][0]:.12g}, and others likewise."
         )
     blank_codes(values, names, request)
-    return pd.DataFrame(values, index=index, columns=names)
+    return pd.DataFrame(values, index=body.index, columns=names)
 
 
-def _default_columns(
-    numbers: Numbers, columns: list[int], header: Header, index: pd.Index, request: Request
-) -> list[int]:
+def _account_for_rest(body: Body, taken: list[int], chosen: list[int], request: Request) -> None:
+    """Note the columns that were passed over, or refuse the file if all were."""
+    cells = body.grid.cells
+    if not chosen:
+        examples = filter(None, np.delete(cells[:2], taken, axis=1).ravel())
+        raise DataError(
+            "No column holds a series of numbers. Beside the times there is "
+            f"{some(examples) or 'nothing'}. Check the file, or set missing=MARK or "
+            "separator=CHARACTER."
+        )
+    used, known = (cells != "").any(axis=0), {*taken, *chosen}
+    skipped = [
+        name
+        for i, name in enumerate(body.header.names)
+        if i not in known and (used[i] or name != position_name(i))
+    ]
+    if skipped:
+        request.notes.append(f"Skipped columns that are not series: {some(skipped)}.")
+
+
+def _require_usable_names(names: list[str], chosen: list[int], request: Request) -> None:
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise DataError(
+            f"{count} columns are named {name!r}. Rename them, or pick by position, such as "
+            f"columns={position_name(chosen[names.index(name)])!r}."
+        )
+    if request.id_column and len(chosen) > 1:
+        raise DataError(f"Many series share one column of values. Set {either('columns', names)}.")
+
+
+def _default_columns(body: Body, values: Array, columns: list[int], request: Request) -> list[int]:
     """The columns of numbers, less those that restate the time, count rows or hold codes."""
-    values = np.where(np.isnan(numbers.point), numbers.comma, numbers.point)
+    header, index = body.header, body.index
     names = [name.casefold() for name in header.names]
     kept = [i for i in columns if not _tells_time(values[:, i], header.names[i], i, index)]
     main = next((i for name in _VALUE_NAMES for i in kept if names[i] == name), None)
@@ -106,7 +108,7 @@ def _default_columns(
     return [i for i in kept if i == main or not codes[i]] or columns
 
 
-def _tells_time(values: Floats, name: str, column: int, index: pd.Index) -> bool:
+def _tells_time(values: Array, name: str, column: int, index: pd.Index) -> bool:
     role = role_of(name)
     unnamed = column == 0 and name == position_name(0)
     if role == "counter" or unnamed or name.casefold() == "id":

@@ -1,4 +1,4 @@
-"""Dates to an index, settling the order of day and month, centuries and UTC offsets."""
+"""Times to an index, settling the frequency, the order of day and month, centuries and offsets."""
 
 from datetime import timedelta, timezone, tzinfo
 
@@ -6,32 +6,77 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayests.data.reading.dates import DAY_FIRST, NO_OFFSET, Dates, Integers
+from bayests.data.reading.dates import DAILY, DAY_FIRST, NO_OFFSET, Dates, Integers
 from bayests.data.reading.grid import Cells
-from bayests.data.reading.request import Request, either
+from bayests.data.reading.request import FREQUENCIES, Request, either, some
 from bayests.errors import DataError
+from bayests.maths.arrays import Array, Mask
 
 type Stamps = NDArray[np.datetime64]
 
+_DAYS_APART = dict(zip(FREQUENCIES, (365, 182, 91, 30, 7, 1), strict=True))
 
-def to_index(dates: Dates, zone: tzinfo | None, request: Request) -> pd.DatetimeIndex:
-    """Settle what only the whole column can tell. Every cell must hold a date."""
-    _, year, month, day, flags, clock, offset = dates.fields.T
+
+def one_frequency(dates: Dates, request: Request) -> Mask:
+    """The rows of one frequency, where years, quarters and months share a column."""
+    kinds, counts = np.unique(dates.frequency, return_counts=True)
+    names = [FREQUENCIES[kind] for kind in kinds]
+    if request.frequency in names:
+        wanted: Mask = dates.frequency == FREQUENCIES.index(str(request.frequency))
+        if not wanted.all():
+            request.notes.append(f"Skipped {(~wanted).sum():,} row(s) of other frequencies.")
+        return wanted
+    if len(kinds) > 1 or (request.frequency and kinds[0] != DAILY):
+        examples = [dates.cells[np.argmax(dates.frequency == kind)] for kind in kinds]
+        held = ", ".join(
+            f"{count:,} {name} like {example!r}"
+            for count, name, example in zip(counts, names, examples, strict=True)
+        )
+        raise DataError(f"The file's rows are {held}. Set {either('frequency', names)}.")
+    return dates.found
+
+
+def date_index(dates: Dates, zone: tzinfo | None, request: Request) -> pd.DatetimeIndex:
+    """The index of cells that all hold a date, checked against any frequency asked for."""
+    index = _settled(dates, zone, request).rename("date")
+    if request.frequency and dates.frequency[0] == DAILY and index.nunique() > 1:
+        apart = np.median(np.diff(np.unique(index.values))) / np.timedelta64(1, "D")
+        if abs(apart / _DAYS_APART[request.frequency] - 1) > 0.1:
+            raise DataError(
+                f"frequency={request.frequency!r} picks among a file's rows and does not resample, "
+                f"but these are {apart:g} day(s) apart. Leave it out."
+            )
+    return index
+
+
+def count_index(counts: Array, request: Request) -> pd.Index:
+    """Whole numbers as they are; times such as 0.0, 0.1, 0.3 as steps 0, 1, 3."""
+    if np.abs(counts).max() < 2**53 and (counts % 1 == 0).all():
+        return pd.Index(counts.astype(np.int64))
+    times, places = np.unique(counts, return_inverse=True)
+    gaps = np.diff(np.clip(times, -1e18, 1e18))
+    step = np.sort(gaps)[len(gaps) // 3] if gaps.size else 1
+    if not gaps.sum() < 1e15 * step or (np.abs(gaps / step - np.round(gaps / step)) > 0.2).any():
+        raise DataError(
+            f"The times {some(times[:4])} are not evenly spaced. Set date_column=NAME, or "
+            "date_column='none' to take the rows in the file's order."
+        )
+    request.notes.append(f"Times are counted in steps of {step:g} from {times[0]:g}.")
+    return pd.Index(np.append(0, np.round(gaps / step)).cumsum().astype(np.int64)[places])
+
+
+def _settled(dates: Dates, zone: tzinfo | None, request: Request) -> pd.DatetimeIndex:
+    """Settle what only the whole column can tell."""
+    _, _, year, month, day, doubts, clock, offset = dates
     if (short := year < 100).any():
         year = np.where(short, _full_years(year % 100), year)
         request.notes.append(f"Two-digit years were read as {year.min()} to {year.max()}.")
     stamps = _stamps(year, month, day, clock)
-    if (open_order := flags == DAY_FIRST).any():
+    if (open_order := doubts == DAY_FIRST).any():
         swapped = np.where(open_order, _stamps(year, day, month, clock), stamps)
         stamps = _choose_order(dates.cells, stamps, swapped, request)
         if short.all() and request.dayfirst is None:
-            year_first = _stamps(_full_years(month), day, year % 100, clock)
-            valid = not np.isnat(year_first).any() and not np.isnat(stamps).any()
-            if valid and np.ptp(year_first) < np.ptp(stamps) and _fill(year_first) >= _fill(stamps):
-                raise DataError(
-                    f"Dates such as {dates.cells[0]!r} may begin with the year. Set "
-                    "date_format='%y-%m-%d', with the file's own separators, or dayfirst=True."
-                )
+            _refuse_year_first(dates, stamps)
     if np.isnat(stamps).any():
         raise DataError(
             f"{dates.cells[np.isnat(stamps)][0]!r} is not a date when read like the others. "
@@ -76,6 +121,17 @@ def _choose_order(cells: Cells, month_first: Stamps, day_first: Stamps, request:
         dayfirst = bool(lead > 0)
     request.notes.append(f"Dates are written {'day' if dayfirst else 'month'} first.")
     return day_first if dayfirst else month_first
+
+
+def _refuse_year_first(dates: Dates, stamps: Stamps) -> None:
+    """Dates such as 20-01-31 are valid day first too, but then lie years apart."""
+    year_first = _stamps(_full_years(dates.month), dates.day, dates.year, dates.clock)
+    valid = not np.isnat(year_first).any() and not np.isnat(stamps).any()
+    if valid and np.ptp(year_first) < np.ptp(stamps) and _fill(year_first) >= _fill(stamps):
+        raise DataError(
+            f"Dates such as {dates.cells[0]!r} may begin with the year. Set "
+            "date_format='%y-%m-%d', with the file's own separators, or dayfirst=True."
+        )
 
 
 def _fill(stamps: Stamps) -> float:
