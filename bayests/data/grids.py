@@ -89,7 +89,7 @@ def _dates(index: pd.DatetimeIndex) -> Grid | None:
         (_monthly(index, exact=True) if monthly else None)
         or _fixed(index, on_wall)
         or _fixed(index, not on_wall)
-        or _by_offset(index, index.freq or (pd.infer_freq(index) if len(index) > 2 else None))
+        or _by_offset(index, index.freq or pd.DatetimeIndex(index, freq="infer").freq)
         or (_monthly(index, exact=False) if monthly else _nearly_weekly(index))
     )
 

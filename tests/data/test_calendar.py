@@ -38,6 +38,12 @@ def test_forecasts_have_the_next_labels(kind):
     assert list(forecast.summary().index) == list(index[40:])
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_frequency_that_only_pandas_knows_is_continued():
+    fridays = pd.date_range("2020", periods=33, freq="WOM-1FRI")
+    assert list(as_table(series(fridays[:30])).calendar.future(3)) == list(fridays[30:])
+
+
 @pytest.mark.parametrize("kind", sorted(INDEXES.keys() - {"B"}))
 def test_an_absent_row_is_a_gap(kind):
     index = INDEXES[kind]

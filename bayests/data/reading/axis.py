@@ -4,7 +4,14 @@ import numpy as np
 
 from bayests.data.reading.dates import ANNUAL, DAILY, Dates, part_of_year, read_dates
 from bayests.data.reading.grid import TOP, Cells, Grid, matches, position_name
-from bayests.data.reading.labels import Axis, from_numbers, with_clock, with_parts, year_fractions
+from bayests.data.reading.labels import (
+    Axis,
+    from_numbers,
+    steps_like_excel_days,
+    with_clock,
+    with_parts,
+    year_fractions,
+)
 from bayests.data.reading.numbers import NUMERIC, read_numbers
 from bayests.data.reading.request import Request, either, some
 from bayests.data.reading.roles import ROLES, role_of
@@ -17,7 +24,7 @@ _BARE = r"\d+(\.0)?"
 
 def find_axis(grid: Grid, request: Request) -> Axis | None:
     """The time axis, or None if the rows are just in sequence."""
-    if request.date_column == ("none",):
+    if request.undated:
         return None
     sample, roles = grid.sample(), _roles(grid)
     named = [_locate(grid, name) for name in request.date_column]
@@ -187,4 +194,6 @@ def _runs_like_time(values: Array, role: str | None, large: bool, leads: bool) -
         return bool(whole and even and steps.all())
     if values[0] in (0, 1):
         return bool(leads and (steps == 1).all())
+    if leads and steps_like_excel_days(values):
+        return True
     return bool(1700 < values[0] < 2100 and (steps > 0).all() and year_fractions(values))

@@ -6,11 +6,20 @@ import numpy as np
 
 from bayests import limits
 from bayests.data.reading.dates import MONTHLY, QUARTERLY, part_of_year, read_dates
-from bayests.data.reading.grid import TOP, Cells, Grid, carried_on, matches, tidy
+from bayests.data.reading.grid import (
+    TOP,
+    Cells,
+    Grid,
+    carried_on,
+    in_order,
+    is_named,
+    matches,
+    tidy,
+)
 from bayests.data.reading.numbers import MISSING, NUMERIC
 from bayests.data.reading.request import Request, either, some
 from bayests.errors import DataError
-from bayests.maths.arrays import Indices
+from bayests.maths.arrays import Indices, Mask
 
 _YEAR = r"(1\d|20)\d\d"
 _SEASONS = ("DJF", "MAM", "JJA", "SON")
@@ -19,7 +28,7 @@ _NUMBERED = ("1 2 3 4 5 6 7 8 9 10 11 12", "I II III IV V VI VII VIII IX X XI XI
 
 def unfold(grid: Grid, request: Request) -> Grid:
     """The grid with one time on each row."""
-    if request.date_column == ("none",):
+    if request.undated:
         return grid
     top = grid.cells[:TOP]
     # The header is no lower than the first few rows that are full of numbers.
@@ -141,8 +150,8 @@ def _dates_across(header: Cells, below: Cells, request: Request) -> Indices:
         return none
     if matches(header[dated], NUMERIC).all():
         # Four-digit values also pass for years: these must run in order, and head the table.
-        steps = np.diff(dates.year[dated] + dates.month[dated] / 12)
-        if not ((steps >= 0).all() or (steps <= 0).all()) or np.median(np.abs(steps)) > 10:
+        years = dates.year[dated] + dates.month[dated] / 12
+        if not in_order(years) or np.median(np.abs(np.diff(years))) > 10:
             return none
         if matches(header[: dated[0]], NUMERIC).any() or (not dated[0] and len(below) > 1):
             return none
@@ -154,8 +163,8 @@ def _dates_across(header: Cells, below: Cells, request: Request) -> Indices:
     # "Series start" above a table that has its dates down the side is not its header.
     left = np.append(header[: dated[0]], below[-3:, : dated[0]])
     side = read_dates(left[~matches(left, NUMERIC)], request.date_format).found.sum()
-    years = _year_column(below[:, :1]) is not None and dated[0] > 0
-    return none if side >= min(2, len(below)) or years else dated
+    years_down = _year_column(below[:, :1]) is not None and dated[0] > 0
+    return none if side >= min(2, len(below)) or years_down else dated
 
 
 def _turn(body: Grid, header: Cells, dated: Indices, request: Request) -> Grid:
@@ -173,9 +182,7 @@ def _turn(body: Grid, header: Cells, dated: Indices, request: Request) -> Grid:
     values = body.cells[:, dated]
     request.notes.append("Dates run across the header.")
     if request.id_column:
-        picked = np.isin(labels, request.columns).any(axis=1) | (not request.columns)
-        if unknown := set(request.columns) - set(labels.ravel()):
-            raise DataError(f"No row is labelled {some(unknown)}. Change columns=NAMES.")
+        picked = _picked(labels, request.columns)
         return _melt(body.take(picked), titles, labels[picked], header[dated], values[picked])
     names = _row_names(labels, body)
     if len(names) > limits.SERIES and not request.columns:
@@ -198,6 +205,17 @@ def _unpacked(titles: Cells, labels: Cells) -> tuple[Cells, Cells]:
         titles = np.array(titles[0].partition("\\")[0].split(","), dtype=object)
         labels = np.array([label.split(",") for label in labels[:, 0]], dtype=object)
     return titles, labels
+
+
+def _picked(labels: Cells, names: tuple[str, ...]) -> Mask:
+    """The rows that have one of `names` among their labels; all, if there are no names."""
+    picked = np.full(len(labels), not names)
+    for name in names:
+        hits = labels == name if name in labels else is_named(labels, name)
+        if not hits.any():
+            raise DataError(f"No row is labelled {name!r}. Change columns=NAMES.")
+        picked |= hits.any(axis=1)
+    return picked
 
 
 def _row_names(labels: Cells, body: Grid) -> list[str]:

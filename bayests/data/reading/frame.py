@@ -72,8 +72,14 @@ def _require_distinct(body: Body, keys: np.ndarray, request: Request) -> None:
     alone = [names[i] for i in np.flatnonzero(varying & (kinds == len(same)))]
     together = [*request.id_column, *(names[i] for i in np.flatnonzero(varying))]
     option = either("id_column", alone if alone and not request.id_column else [together])
-    raise DataError(
-        f"The time {body.labels[row]} is on both {grid.place(same[0])} and {grid.place(row)}. "
+    remedy = (
         f"If the file holds many series, set {option if varying.any() else 'id_column=NAME'}; if "
         "not, remove the repeat, or list the time's parts from the year down in date_column=NAMES."
+    )
+    local = isinstance(index, pd.DatetimeIndex) and index.tz is None
+    if local and 1 <= index[row].hour <= 3 and not varying.any():
+        remedy = f"If the clocks went back then, give the times UTC offsets. {remedy}"
+    raise DataError(
+        f"The time {body.labels[row]} is on both {grid.place(same[0])} and {grid.place(row)}. "
+        f"{remedy}"
     )

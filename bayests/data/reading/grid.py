@@ -125,12 +125,19 @@ def tidy(name: str) -> str:
 def is_named(cells: Cells, name: str) -> Mask:
     """Which cells are `name`, but for letter case and spacing."""
     key = tidy(name).casefold()
-    return np.array([tidy(cell).casefold() == key for cell in cells.flat]).reshape(cells.shape)
+    alike = [tidy(cell).casefold() == key for cell in cells.flat]
+    return np.array(alike, dtype=bool).reshape(cells.shape)
 
 
 def carried_on(cells: Cells, written: Mask) -> Cells:
     """For each of a run of cells, the last `written` one: what a merged cell would have shown."""
     return cells[np.maximum.accumulate(np.where(written, np.arange(len(cells)), 0))]
+
+
+def in_order(values: NDArray[Any]) -> bool:
+    """Whether values run one way, as times do whether the oldest or the newest is first."""
+    steps = np.diff(values)
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def matches(cells: Cells, pattern: str) -> Mask:

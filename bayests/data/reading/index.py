@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayests.data.reading.dates import DAILY, DAY_FIRST, NO_OFFSET, Dates, Integers
-from bayests.data.reading.grid import Cells
+from bayests.data.reading.dates import DAILY, DAY_FIRST, MONTHLY, NO_OFFSET, Dates, Integers
+from bayests.data.reading.grid import Cells, in_order
 from bayests.data.reading.request import FREQUENCIES, Request, either, some
 from bayests.errors import DataError
 from bayests.maths.arrays import Array, Mask
@@ -69,6 +69,7 @@ def _settled(dates: Dates, zone: tzinfo | None, request: Request) -> pd.Datetime
     """Settle what only the whole column can tell."""
     _, _, year, month, day, doubts, clock, offset = dates
     if (short := year < 100).any():
+        _refuse_yearless(dates)
         year = np.where(short, _full_years(year % 100), year)
         request.notes.append(f"Two-digit years were read as {year.min()} to {year.max()}.")
     stamps = _stamps(year, month, day, clock)
@@ -121,6 +122,18 @@ def _choose_order(cells: Cells, month_first: Stamps, day_first: Stamps, request:
         dayfirst = bool(lead > 0)
     request.notes.append(f"Dates are written {'day' if dayfirst else 'month'} first.")
     return day_first if dayfirst else month_first
+
+
+def _refuse_yearless(dates: Dates) -> None:
+    """Jan-30, Jan-31, Feb-01 pass for months of years, but are in order only as days."""
+    if (dates.frequency != MONTHLY).any() or not 28 <= dates.year.max() <= 31:
+        return
+    as_days, as_months = 32 * dates.month + dates.year, 12 * dates.year + dates.month
+    if in_order(as_days) and not in_order(as_months):
+        raise DataError(
+            f"Dates such as {dates.cells[0]!r} run like days with no year. Add the year or, if "
+            "they are months, set date_format='%b-%y', with the file's own separator."
+        )
 
 
 def _refuse_year_first(dates: Dates, stamps: Stamps) -> None:

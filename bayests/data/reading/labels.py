@@ -31,15 +31,14 @@ def from_numbers(grid: Grid, main: int, request: Request) -> Axis:
     known, times = numbers.values[numbers.found], None
     if not known.size:
         return Axis([main], cells)
-    low, high = known.min(), known.max()
+    low, high, days = known.min(), known.max(), _excel_days(known)
     named_date = matches(cells[:TOP], "[dt]s|.*(dat[eu]|fecha|stamp|month|quarter|period).*").any()
     if 1000 <= low <= high <= 2300:
         times, kind = year_fractions(known), "years with fractions"
     elif 19_000 < low < high < 21_000 and np.isin(known % 10, (1, 2, 3, 4)).all():
         times, kind = [f"{time // 10:.0f}Q{time % 10:.0f}" for time in known], "quarters"
-    elif 10_000 <= low <= high <= 80_000 and named_date:
-        stamps = pd.to_datetime(np.round(known * 86400), unit="s", origin="1899-12-30")
-        times, kind = list(stamps.astype(str)), "Excel day numbers"
+    elif days is not None and (named_date or _step(days) not in (None, "D")):  # "D" may be a count.
+        times, kind = list(days.astype(str)), "Excel day numbers"
     elif low >= 1e8 and high < 4e18:
         text = np.char.ljust(known.astype(np.int64).astype(str), 14, "0")
         stamps, kind = pd.to_datetime(text, format="%Y%m%d%H%M%S", errors="coerce"), "packed times"
@@ -53,6 +52,26 @@ def from_numbers(grid: Grid, main: int, request: Request) -> Axis:
     labels = cells.copy()
     labels[numbers.found] = times
     return Axis([main], labels)
+
+
+def steps_like_excel_days(values: Array) -> bool:
+    """Whether numbers, taken as Excel's days, go by days, weeks, months, quarters or years."""
+    days = _excel_days(values)
+    return days is not None and _step(days) is not None
+
+
+def _excel_days(values: Array) -> pd.DatetimeIndex | None:
+    if not 10_000 <= values.min() <= values.max() <= 80_000:
+        return None
+    return pd.to_datetime(np.round(values * 86400), unit="s", origin="1899-12-30")
+
+
+def _step(days: pd.DatetimeIndex) -> str | None:
+    """The one unit of the calendar from each day to the next. Steps of 50 days are no such unit."""
+    step = pd.DatetimeIndex(days.unique(), freq="infer").freq
+    if step is None or abs(step.n) != 1 or days.nunique() < 5 or not days.is_normalized:
+        return None
+    return step.rule_code
 
 
 def year_fractions(values: Array) -> list[str] | None:

@@ -40,6 +40,11 @@ class Request:
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise DataError(f"separator={self.separator!r} must be one character, such as ';'.")
 
+    @property
+    def undated(self) -> bool:
+        """Whether the rows are to be numbered, whatever times the file holds."""
+        return self.date_column == ("none",)
+
 
 def as_texts(value: Any) -> tuple[str, ...]:
     """An option that takes one value or several, as distinct strings."""

@@ -1,3 +1,5 @@
+from itertools import accumulate
+
 import pandas as pd
 import pytest
 
@@ -48,6 +50,7 @@ def table(times, header="when"):
         ("when", "1999-W51|1999-W52|2000-W01", ["1999-12-20", "1999-12-27", "2000-01-03"]),
         ("when", "30 Dec 1999|31 Dec 1999|01 Jan 2000", DAYS),
         ("when", "Dec 30, 1999|Friday, December 31st, 1999|Jan 1, 2000", DAYS),
+        ("when", "30 de diciembre de 1999|31 de dezembro de 1999|1 de enero de 2000", DAYS),
         ("when", "30dec1999|31dec1999|01jan2000", DAYS),
         ("when", "30.12.1999|31.12.1999|01.01.2000", DAYS),
         ("when", "12/30/99|12/31/99|1/1/00", DAYS),
@@ -104,6 +107,25 @@ def test_a_year_first_date_of_two_digits_is_not_taken_for_day_first(read_text):
     assert list(read_text(text, date_format="%y-%m-%d").index) == list(dates)
 
 
+def test_months_of_years_that_pass_for_days_stay_months(read_text):
+    months = pd.date_range("2027-11", "2031-02", freq="MS")
+    for written in (months, months[::-1]):
+        assert list(read_text(table(written.strftime("%b-%y"))).index) == list(months)
+
+
+@pytest.mark.parametrize("header", ["", "Monat", "Week ending"])
+@pytest.mark.parametrize("frequency", ["B", "W", "MS", "-1QE"])
+def test_excel_day_numbers_are_told_by_their_steps(read_text, header, frequency):
+    dates = pd.date_range("2020-01-01", periods=8, freq=frequency)
+    frame = read_text(table((dates - pd.Timestamp("1899-12-30")).days, header))
+    assert (list(frame.index), list(frame)) == (sorted(dates), ["x"])
+
+
+@pytest.mark.parametrize("steps", [[50] * 7, [30, 29, 31, 31, 28, 30, 29]])
+def test_values_that_look_like_excel_days_stay_values(read_text, steps):
+    assert list(read_text(table(accumulate(steps, initial=43831), "sales"))) == ["sales", "x"]
+
+
 def test_offsets(read_text):
     hours = pd.date_range("2021-10-31", periods=6, freq="h", tz="Europe/Berlin")
     assert list(read_text(table(hours)).index) == list(hours)
@@ -121,6 +143,9 @@ def test_offsets(read_text):
         ("2020-01||2020-03|2020-04", "line 3"),
         ("13/01/2020|01/14/2020|01/15/2020", "'13/01/2020' is not a date"),
         ("2020-01-01 00:00Z|2020-01-01 01:00", "offset"),
+        ("Jan-30|Jan-31|Feb-01|Feb-02", "'Jan-30' run like days with no year"),
+        ("Feb 02|Feb 01|Jan 31|Jan 30", "days with no year"),
+        ("2021-10-31 01:00|2021-10-31 02:00|2021-10-31 02:00", "clocks went back"),
         ("3-01|2-01|1-01", "date_format=.*date_column='none'"),
         ("2019|2020|2020 Q1|2020 Q2", "frequency='annual' or frequency='quarterly'"),
     ],
@@ -147,7 +172,12 @@ def test_rival_date_columns_are_asked_for(read_text):
 
 @pytest.mark.parametrize(
     ("header", "written", "expected"),
-    [("t", "5|6|7", [5, 6, 7]), ("", "1|2|3", [1, 2, 3]), ("time", "0.0|0.1|0.3", [0, 1, 3])],
+    [
+        ("t", "5|6|7", [5, 6, 7]),
+        ("", "1|2|3", [1, 2, 3]),
+        ("time", "0.0|0.1|0.3", [0, 1, 3]),
+        ("time", "20000|20001|20002|20003|20004", list(range(20000, 20005))),
+    ],
 )
 def test_counters(read_text, header, written, expected):
     frame = read_text(table(written, header))

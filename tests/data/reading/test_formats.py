@@ -98,6 +98,12 @@ def test_only_local_files(tmp_path):
             bt.read(path)
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "data.csv").write_text(TEXT, "utf-8")
+    assert len(bt.read("~/data.csv")) == 3
+
+
 def test_files_that_unpack_past_the_limit(read_text, monkeypatch):
     monkeypatch.setattr(formats, "MOST_BYTES", 100_000)
     book = io.BytesIO(workbook(data=ROWS))

@@ -121,6 +121,7 @@ def test_rows_are_picked_by_any_label_where_years_run_across(read_text):
     long = read_text(text, ["L7", "L8"], id_column="Code")
     assert list(long.unique_id) == ["L7", "L7", "L8", "L8"]
     assert_array_equal(long.y, [7, nan, 8, nan])
+    assert read_text(text, ["l7", "LAND 8"], id_column="code").equals(long)
 
 
 def test_a_blank_line_in_a_lone_column_is_a_gap(read_text):

@@ -65,6 +65,11 @@ def test_missing_adds_marks_and_can_keep_codes(read_text):
     assert "'-999' as missing in 'x'" in read_text(table("1|-999")).attrs["notes"][-1]
 
 
+def test_minus_one_is_a_code_only_beside_another(read_text):
+    text = "year,sd,days,change\n2001,-99.9,-1,-1\n2002,0.5,28,-1\n2003,0.7,30,2\n"
+    assert_array_equal(read_text(text), [[nan, nan, -1], [0.5, 28, -1], [0.7, 30, 2]])
+
+
 @pytest.mark.parametrize("rows", ["2001\t987\n2002\t1.012\n", "30.01.2020\t1.234\n"])
 def test_signs_of_a_thousands_point_make_a_tabbed_file_ask(read_text, rows):
     with pytest.raises(DataError, match="decimal="):
