@@ -1,5 +1,6 @@
 """Forecasts from many past origins, scored against what came next."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -208,8 +209,8 @@ def backtest(
     window = None if window is None else require_count("window", window, least=2)
     prob = require_number("prob", prob, below=1)
     entries = enter(models, table, exog, exclude)
-    for name in {entry.name for entry in entries} & set(BASELINES):
-        raise ModelError(f"{name!r} is the name of a baseline. Give the model another name.")
+    if taken := [entry.name for entry in entries if entry.name in BASELINES]:
+        raise ModelError(f"{taken[0]!r} is the name of a baseline. Give the model another name.")
     teams = {entry.name: _by_series(entry) for entry in entries}
     members = [member for team in teams.values() for member in team]
     first = first_origin(members, [member.whole() for member in members], start)
@@ -258,7 +259,7 @@ def backtest(
     index = pd.MultiIndex.from_frame(pd.DataFrame(labels))
     frame = pd.DataFrame(results[:, scored].reshape(len(index), -1), index, _COLUMNS)
     frame.insert(0, "time", table.index[seen + horizons + 1])
-    return Backtest(frame, prob, window, -(-steps // every))
+    return Backtest(frame, prob, window, math.ceil(steps / every))
 
 
 def _by_series(entry: Entry) -> list[Entry]:

@@ -11,6 +11,7 @@ from scipy.special import softmax
 from bayests.data.calendar import show
 from bayests.data.table import Data, as_table
 from bayests.errors import ConvergenceWarning, DataError, ModelError, require_choice, warn
+from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed
 from bayests.maths.threads import one_thread
 from bayests.models.display import Block, Displayed
@@ -90,8 +91,8 @@ class Comparison(Displayed):
         """
         require_choice("weights", weights, ("stacking", "evidence"))
         shares = self.table["weight" if weights == "stacking" else "probability"]
-        for name in shares.index[shares.isna()]:
-            raise ModelError(f'Model {name!r} has no evidence. Use weights="stacking".')
+        if absent := list(shares.index[shares.isna()]):
+            raise ModelError(f'Model {absent[0]!r} has no evidence. Use weights="stacking".')
         return average(
             self.fits, shares[list(self.fits)].to_numpy(), steps, exog, given, given_sd, seed
         )
@@ -281,7 +282,7 @@ def _notes(problem: Problem, walk: Walk) -> list[str]:
     return notes
 
 
-def _table(pointwise: pd.DataFrame, evidence: Any) -> pd.DataFrame:
+def _table(pointwise: pd.DataFrame, evidence: Array) -> pd.DataFrame:
     total = pointwise.sum()
     behind = pointwise.sub(pointwise[total.idxmax()], axis=0)
     with np.errstate(invalid="ignore"):

@@ -108,8 +108,9 @@ def enter(
     entries, regressors = [], by_model(exog, models)
     for name, model in models.items():
         if not isinstance(model, Specification):
+            what = "a class" if isinstance(model, type) else f"a {type(model).__name__}"
             raise ModelError(
-                f"{name!r} is a {type(model).__name__}. Pass an unfitted model, such as AR(2)."
+                f"{name!r} is {what}. Pass an unfitted model, such as AR(2) or AutoAR()."
             )
         own = regressors.get(str(name))
         entries.append(
@@ -124,10 +125,10 @@ def by_model(exog: Regressors, models: Iterable[str]) -> dict[str, Any]:
     if not isinstance(exog, Mapping):
         return dict.fromkeys(names, exog)
     given = {str(name): frame for name, frame in exog.items()}
-    for name in given.keys() - names:
+    if unknown := [name for name in given if name not in names]:
         raise ModelError(
-            f"exog names {name!r}, which is not one of the models {names}. Pass one DataFrame "
-            "for all of them, or a dict of DataFrames by model."
+            f"exog names {unknown[0]!r}, which is not one of the models {names}. Pass one "
+            "DataFrame for all of them, or a dict of DataFrames by model."
         )
     return given
 
@@ -171,7 +172,13 @@ def _row_of(index: pd.Index, start: Any) -> int:
             is_label = index.dtype.kind != "m" and index[0] <= start <= index[-1]
         if not is_label:
             return int(start)
-    return int(select_rows(index, slice(start, None), "start").argmax())
+    try:
+        return int(select_rows(index, slice(start, None), "start").argmax())
+    except DataError as error:
+        raise DataError(
+            f"start={start!r} matches no row. The data runs from {show(index[0])} to "
+            f"{show(index[-1])}. Give one of its dates, or the number of rows before one."
+        ) from error
 
 
 def shared_seed(seed: Seed) -> int:

@@ -13,13 +13,10 @@ from bayests.data.design import Design
 from bayests.engines.draws import Draws
 from bayests.errors import DataError
 from bayests.maths.arrays import Array
-from bayests.maths.conjugate import Conjugate
-from bayests.maths.known_noise import KnownNoise
-from bayests.maths.posterior import Law
 from bayests.maths.randomness import generator
-from bayests.maths.tightness import LearnedTightness
 from bayests.models.problem import Problem, Sampling
 from bayests.workflow.comparing.contest import Entry, about
+from bayests.workflow.comparing.one_step import log_predictive
 from bayests.workflow.comparing.predictions import predict
 from bayests.workflow.groups.likelihood import pointwise
 
@@ -42,6 +39,8 @@ class Walk:
     seed: int
     refits: int = 0
     findings: list[str] = field(default_factory=list)
+    #: The latest fit's problem, its draws if NUTS made them, and their log likelihood since.
+    _problem: Problem = field(init=False)
     _draws: Draws | None = None
     _log_ratios: Array | None = None
 
@@ -50,20 +49,22 @@ class Walk:
         entry, row = self.entry, np.array([origin])
         if entry.excluded[origin] or np.isnan(entry.table.values[origin]).any():
             return np.nan
-        if (carried := self._carried()) is None:
-            problem = entry.past(origin)
-        design = entry.extend((problem if carried is None else carried[0]).design, origin + 1)
+        carried = self._carried()
+        if carried is None:
+            self._problem = entry.past(origin)
+        problem = self._problem
+        design = entry.extend(problem.design, origin + 1)
         try:
             complete = origin in design.rows[-1:]
         except DataError:
             # An automatic model chose a transform, such as logs, that this value does not have.
             return -np.inf
         if not complete:
-            bridged = carried is None and problem.has_closed_form and design.n == 1
+            bridged = problem.has_closed_form and design.n == 1
             return self._across_gap(problem, design) if bridged else np.nan
-        if carried is None and problem.has_closed_form:
+        if problem.has_closed_form:
             with about(f"Model {entry.name!r}"):
-                exact = _log_predictive(problem.posterior.law, design.weighted(row))
+                exact = log_predictive(problem.posterior.law, design.weighted(row))
             if exact is not None:
                 return exact + float(design.log_jacobian(row)[0])
         draws, log_weights = carried or self._fresh(problem, origin)
@@ -101,12 +102,3 @@ class Walk:
         log_weights, shape = array_stats.psislw(-self._log_ratios)
         limit = min(_WORST_SHAPE, 1 - 1 / np.log10(len(self._draws)))
         return (self._draws, log_weights) if shape <= limit else None
-
-
-def _log_predictive(law: Law, row: Array) -> float | None:
-    """The log density of one row (1, k + n) of `[X Y]`, as a ratio of evidences, if it is one."""
-    if isinstance(law, Conjugate | KnownNoise):
-        return law.absorb(row, 1).log_normaliser - law.log_normaliser
-    if isinstance(law, LearnedTightness):
-        return replace(law, family=law.family.absorb(row, 1)).log_evidence - law.log_evidence
-    return None

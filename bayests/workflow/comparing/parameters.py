@@ -33,9 +33,9 @@ def parameter_draws(
             for name in asked:
                 for j in np.flatnonzero((np.array(entries) == name) | (name == variable)):
                     found[name].setdefault(entries[j], {})[model] = draws[..., j].ravel()
-    for name in (name for name in wanted if not found[name]):
+    if absent := [name for name in wanted if not found[name]]:
         raise ModelError(
-            f"No model has the parameter {name!r}. Use the names in fit.summary(), such as "
+            f"No model has the parameter {absent[0]!r}. Use the names in fit.summary(), such as "
             f"{_usual(list(fits.values()))[0]!r}."
         )
     chosen = {entry: draws for name in wanted for entry, draws in found[name].items()}
@@ -45,10 +45,10 @@ def parameter_draws(
 
 
 def _usual(fits: Sequence[Fit]) -> list[str]:
-    names = fits[0].design.table.names[: _USUAL // 2]
-    lags = sorted({lag for fit in fits for lag in fit.design.lags})[: _USUAL // len(names) - 1]
     if any(fit.model.univariate for fit in fits):
         lags = sorted({lag for fit in fits if fit.model.univariate for lag in fit.design.lags})
         return [*(f"coefs[{lag}]" for lag in lags[: _USUAL - 1]), "sigma"]
+    names = fits[0].design.table.names[: _USUAL // 2]
+    lags = sorted({lag for fit in fits for lag in fit.design.lags})[: _USUAL // len(names) - 1]
     own = [f"coefs[{lag}, {name}, {name}]" for lag in lags for name in names]
     return own + [f"sigma[{name}]" for name in names]

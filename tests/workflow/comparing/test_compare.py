@@ -204,6 +204,8 @@ def test_the_default_start_waits_until_every_model_can_be_fitted():
     [
         ([bt.AR()], {}, "by name"),
         ({"a": "AR"}, {}, "'a' is a str"),
+        ({"a": bt.AutoAR}, {}, "'a' is a class"),
+        ({"a": bt.AR()}, {"start": 0.8}, "start=0.8 matches no row"),
         ({1: bt.AR(), "1": bt.AR()}, {}, "same name"),
         ({"a": bt.AR(transform={"x": "log"})}, {}, "Model 'a': transform"),
         ({"a": bt.AR(9)}, {"start": 5}, "Model 'a', fitted up to 1923.*later start"),
