@@ -1,14 +1,22 @@
 """A backtest's scores by horizon, and its forecasts against the outcomes."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bayests.errors import require_choice, require_count
-from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
-from bayests.plots.compare import LINES, draw_differences, legend, styles
+from bayests.plots.canvas import (
+    COLORS,
+    INK,
+    MUTED,
+    Names,
+    literal,
+    panels,
+    series_panels,
+    time_axis,
+)
+from bayests.plots.compare import draw_differences
+from bayests.plots.legends import LINES, legend_of_labels, legend_of_styles, styles
 from bayests.workflow.comparing.backtest import Backtest
 from bayests.workflow.comparing.baselines import BASELINES, NAIVE
 
@@ -42,25 +50,20 @@ def plot_backtest(backtest: Backtest) -> Figure:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes[-1].axhline(backtest.prob, color=INK, linewidth=0.8)
     axes[-1].yaxis.set_major_formatter(PercentFormatter(1))
-    legend(figure, style)
+    legend_of_styles(figure, style)
     return figure
 
 
-def plot_track(
-    backtest: Backtest, model: str, horizon: int, series: Sequence[str] | None
-) -> Figure:
+def plot_track(backtest: Backtest, model: str, horizon: int, series: Names) -> Figure:
     """See `Backtest.plot_forecasts`."""
     index = backtest.forecasts.index
     require_choice("model", model, list(index.unique("model")))
     require_count("horizon", horizon, most=index.unique("horizon").max())
-    known = list(index.unique("series"))
-    names = [series] if isinstance(series, str) else series or known
-    for name in names:
-        require_choice("series", name, known)
+    names = list(index.unique("series"))
     rows = backtest.forecasts[index.isin([model], "model") & index.isin([horizon], "horizon")]
-    figure, axes = panels(len(names), 1 + (len(names) > 3), (5.5 if len(names) > 3 else 8, 2.6))
-    for name, ax in zip(names, axes, strict=True):
-        own = rows[rows.index.isin([name], "series")]
+    figure, axes = series_panels(names, series)
+    for column, ax in axes.items():
+        own = rows[rows.index.isin([names[column]], "series")]
         x = time_axis(ax, pd.Index(own["time"]))
         actual, lower, median, upper = own[["actual", "lower", "median", "upper"]].to_numpy().T
         missed, label = (actual < lower) | (actual > upper), f"{100 * backtest.prob:g}%"
@@ -68,9 +71,6 @@ def plot_track(
         ax.plot(x, median, color=COLORS[0], label="median")
         ax.plot(x, actual, color=INK, linewidth=1.2, label="data")
         ax.plot(x[missed], actual[missed], ".", color=COLORS[1], label="outside")
-        ax.set_title(literal(name), loc="left")
     figure.suptitle(f"{literal(model)}, {horizon} step{'s' * (horizon > 1)} ahead")
-    figure.legend(
-        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False
-    )
+    legend_of_labels(figure)
     return figure

@@ -1,7 +1,7 @@
 """What every figure shares: its panels, colours, time axis and bands."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import matplotlib.pyplot as plt
@@ -16,7 +16,11 @@ from matplotlib.transforms import Bbox
 
 from bayests.errors import ModelError, require_choice
 from bayests.maths.arrays import Array
+from bayests.maths.quantiles import quantiles
 from bayests.plots.fonts import any_script
+
+#: One name, several, or None for the default.
+type Names = str | Sequence[str] | None
 
 #: Okabe and Ito's colours, which stay apart under colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -44,11 +48,11 @@ def literal(name: object) -> str:
     return str(name).replace("$", r"\$")
 
 
-def series_positions(
-    chosen: str | Sequence[str] | None, names: Sequence[str], argument: str = "series"
-) -> list[int]:
+def series_positions(chosen: Names, names: Sequence[str], argument: str = "series") -> list[int]:
     """The places among `names` of one chosen name, several, or by default all."""
-    listed = names if chosen is None else [chosen] if isinstance(chosen, str) else list(chosen)
+    if chosen is None:
+        return list(range(len(names)))
+    listed = list(chosen) if pd.api.types.is_list_like(chosen) else [str(chosen)]
     if not listed:
         raise ModelError(f"{argument} is empty. Name some of {list(names)}, or leave it out.")
     for name in listed:
@@ -73,6 +77,28 @@ def panels(
         ax.spines[["top", "right"]].set_visible(False)
         ax.set_prop_cycle(color=COLORS)
         axes.append(ax)
+    return figure, axes
+
+
+def series_panels(names: Sequence[str], series: Names = None) -> tuple[Figure, dict[int, Axes]]:
+    """A titled panel for each chosen series, by the series' place among `names`."""
+    columns = series_positions(series, names)
+    wide = len(columns) > 3
+    size = (5.5, 2.4) if wide else (8, 4 if len(columns) == 1 else 2.5)
+    figure, axes = panels(len(columns), 2 if wide else 1, size)
+    for column, ax in zip(columns, axes, strict=True):
+        ax.set_title(literal(names[column]), loc="left")
+    return figure, dict(zip(columns, axes, strict=True))
+
+
+def density_panels(parameters: Collection[str], columns: int = 3) -> tuple[Figure, list[Axes]]:
+    """A titled panel for each parameter, without the scale of its density."""
+    figure, axes = panels(len(parameters), columns, (3.2, 2.2))
+    for parameter, ax in zip(parameters, axes, strict=True):
+        ax.set_title(literal(parameter), fontsize="medium")
+        ax.set_yticks([])
+        ax.spines["left"].set_visible(False)
+        ax.locator_params(axis="x", nbins=4)
     return figure, axes
 
 
@@ -103,7 +129,7 @@ def fan(
     """Draw the median and equal-tailed bands of `draws` (draw, position)."""
     probs = sorted(probs, reverse=True)
     levels = [0.5, *((1 + side * prob) / 2 for prob in probs for side in (-1, 1))]
-    median, *edges = np.quantile(draws, levels, axis=0)
+    median, *edges = quantiles(draws, np.array(levels)).T
     for depth, prob in enumerate(probs):
         style: dict[str, Any] = {"color": color, "alpha": 0.16 + 0.08 * depth}
         lower, upper = edges[2 * depth : 2 * depth + 2]

@@ -42,16 +42,16 @@ def plot_check(check: Check, series: int | None) -> Figure:
             draw(ax, residuals, shown)
             own = name if shown == check.findings[name].series else ""
             entitle(ax, own, title + (f", {literal(names[shown])}" if len(names) > 1 else ""))
-    _roots(axes[-1], check.fit.draws)
-    entitle(axes[-1], "explosive draws", "Roots")
+    few = _quick_to_solve(check.fit.draws)
+    unit_circle(axes[-1], eigenvalues(few.coefs).ravel(), size=8, alpha=0.4)
+    entitle(axes[-1], "explosive draws", f"Roots of {len(few)} draw{'s' * (len(few) > 1)}")
     return figure
 
 
-def _roots(ax: Axes, draws: Draws) -> None:
-    """The roots of as many draws as can be found quickly, around the unit circle."""
+def _quick_to_solve(draws: Draws) -> Draws:
+    """As many evenly spaced draws as have their roots found in a moment."""
     state = max(draws.design.n * draws.design.order, 1)
-    roots = eigenvalues(draws.thinned(max(1, min(300, 2000 // state, 10**7 // state**3))).coefs)
-    unit_circle(ax, roots.ravel(), size=8, alpha=0.4)
+    return draws.thinned(max(1, min(300, 2000 // state, 10**7 // state**3)))
 
 
 def _errors(ax: Axes, residuals: Residuals, series: int) -> None:

@@ -1,7 +1,6 @@
 """Several models on shared axes: scores, posteriors and forecasts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,35 +10,19 @@ from matplotlib.figure import Figure
 from bayests.errors import require_number
 from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
-from bayests.plots.canvas import COLORS, MUTED, literal, panels, time_axis
-from bayests.plots.forecast import draw_history, series_panels
+from bayests.plots.canvas import (
+    MUTED,
+    Names,
+    density_panels,
+    literal,
+    panels,
+    series_panels,
+    time_axis,
+)
+from bayests.plots.forecast import draw_history
+from bayests.plots.legends import Styles, legend_of_styles, styles
 from bayests.workflow.comparing.compare import Comparison
 from bayests.workflow.comparing.parameters import parameter_draws
-
-type Styles = Mapping[str, dict[str, Any]]
-
-LINES = ("-", "--", ":", "-.")
-
-
-def styles(names: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """A colour for each name, and a new dash when the colours run out."""
-    return {
-        name: {"color": COLORS[j % len(COLORS)], "linestyle": LINES[j // len(COLORS) % len(LINES)]}
-        for j, name in enumerate(names)
-    }
-
-
-def legend(figure: Figure, style: Styles, title: str | None = None) -> None:
-    """One legend under all the panels."""
-    from matplotlib.lines import Line2D
-
-    lines = [Line2D([], [], **own) for own in style.values()]
-    # Matplotlib hides a label that starts with an underscore.
-    labels = [f" {literal(name)}" for name in style]
-    columns = max(1, int(12 * figure.get_figwidth() / (max(map(len, labels)) + 8)))
-    figure.legend(
-        lines, labels, loc="outside lower center", ncols=columns, frameon=False, title=title
-    )
 
 
 def draw_differences(
@@ -64,7 +47,7 @@ def plot_scores(comparison: Comparison) -> Figure:
     for name, own in style.items():
         running.plot(x, (scores[name] - scores[table.index[0]]).cumsum().to_numpy(), **own)
     running.set_title("The same, summed over time", loc="left")
-    legend(figure, style)
+    legend_of_styles(figure, style)
     return figure
 
 
@@ -73,8 +56,8 @@ def plot_posteriors(fits: Mapping[str, Fit], parameters: Sequence[str] | None) -
     from arviz_stats.base import array_stats
 
     chosen, style = parameter_draws(fits, parameters), styles(fits)
-    figure, axes = panels(len(chosen), 3, (3.4, 2.3))
-    for ax, (parameter, by_model) in zip(axes, chosen.items(), strict=True):
+    figure, axes = density_panels(chosen)
+    for ax, by_model in zip(axes, chosen.values(), strict=True):
         peaks = []
         for name, draws in by_model.items():
             if np.ptp(draws) == 0:
@@ -86,11 +69,7 @@ def plot_posteriors(fits: Mapping[str, Fit], parameters: Sequence[str] | None) -
         if peaks:
             # A spike is cut off, or it would flatten the other curves.
             ax.set_ylim(0, 1.05 * min(max(peaks), 2.5 * float(np.median(peaks))))
-        ax.set_title(literal(parameter), loc="left")
-        ax.set_yticks([])
-        ax.locator_params(axis="x", nbins=5)
-        ax.spines["left"].set_visible(False)
-    legend(figure, style)
+    legend_of_styles(figure, style)
     return figure
 
 
@@ -111,13 +90,11 @@ def draw_forecasts(
         ax.plot(x, median, linewidth=1.8, marker=marker, **style[name])
 
 
-def plot_forecasts(
-    forecasts: Mapping[str, Forecast], prob: float, series: Sequence[str] | None
-) -> Figure:
+def plot_forecasts(forecasts: Mapping[str, Forecast], prob: float, series: Names) -> Figure:
     """See `Comparison.plot_forecasts`."""
     prob, style = require_number("prob", prob, below=1), styles(forecasts)
-    figure, axes = series_panels(next(iter(forecasts.values())).fit.design.table, series)
+    figure, axes = series_panels(next(iter(forecasts.values())).fit.design.table.names, series)
     for column, ax in axes.items():
         draw_forecasts(ax, forecasts, column, prob, style)
-    legend(figure, style, f"Medians and {100 * prob:g}% intervals")
+    legend_of_styles(figure, style, f"Medians and {100 * prob:g}% intervals")
     return figure

@@ -13,8 +13,8 @@ from bayests.models.dynamics import Dynamics
 from bayests.models.forecast import check_levels
 from bayests.models.modes import Modes
 from bayests.models.process import Process
-from bayests.models.responses import Names
-from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, series_positions
+from bayests.plots.canvas import COLORS, INK, MUTED, Names, fan, literal, panels, series_positions
+from bayests.plots.legends import legend_of_labels
 
 _STEPS = 40
 _SHOWN_ROOTS = 20_000
@@ -32,6 +32,21 @@ def unit_circle(ax: Axes, roots: Complex, size: float = 40, alpha: float = 1) ->
     ax.set(aspect="equal", title="Roots and the unit circle", xlabel="real", ylabel="imaginary")
 
 
+def _histogram(ax: Axes, values: Array, low: float, high: float) -> None:
+    # The margin leaves room for the bins where all draws agree, as unit and seasonal roots do.
+    ax.hist(values, bins=40, range=(low - 0.005, high + 0.005), histtype="stepfilled")
+    ax.locator_params(axis="x", nbins=5)
+    ax.set_yticks([])
+
+
+def draw_persistence(ax: Axes, result: Dynamics, most: float = np.inf) -> None:
+    """A histogram of the largest modulus of a root, up to `most`."""
+    moduli = result.draws["persistence"].to_numpy()
+    _histogram(ax, moduli, moduli.min(), min(moduli.max(), most))
+    ax.axvline(1, color=INK, linewidth=0.8)
+    ax.set(title=f"Stationary: {result.prob_stationary:.1%}", xlabel="largest modulus")
+
+
 def plot_process(process: Process) -> Figure:
     """Roots and responses; for a stationary process, also its ACF and spectrum."""
     figure, axes = panels(4 if process.is_stationary else 2, columns=2, size=(4.8, 3.4))
@@ -40,9 +55,11 @@ def plot_process(process: Process) -> Figure:
     _lines(
         axes[1], np.arange(_STEPS + 1.0), own(process.irf(_STEPS, "unit").reshape(-1, n, n)), names
     )
+    axes[1].axhline(0, color=MUTED, linewidth=0.5)
     axes[1].set(title="Response to its own unit shock", xlabel="steps after the shock")
     if process.is_stationary:
         _lines(axes[2], np.arange(_STEPS + 1.0), process.acf(_STEPS).reshape(-1, n), names)
+        axes[2].axhline(0, color=MUTED, linewidth=0.5)
         axes[2].set(title="Autocorrelation", xlabel="lag")
         frequencies = np.linspace(0, 0.5, 501)
         density = own(process.spectrum(frequencies).real.reshape(-1, n, n))
@@ -55,7 +72,6 @@ def plot_process(process: Process) -> Figure:
 
 def _lines(ax: Axes, x: Array, values: Array, names: tuple[str, ...]) -> None:
     lines = ax.plot(x, values)
-    ax.axhline(0, color=MUTED, linewidth=0.5)
     if 1 < len(names) <= _SHOWN:
         ax.legend(lines, map(literal, names), frameon=False)
 
@@ -73,34 +89,33 @@ def plot_modes(modes: Modes) -> Figure:
         ax.set_title(f"{literal(modes.names[series])}, from its fixed point")
     axes[0].legend(frameon=False)
     axes[-1].set_xlabel("step")
+    axes[-1].locator_params(axis="x", integer=True)
     return figure
 
 
 def plot_dynamics(result: Dynamics, probs: Sequence[float], series: Names = None) -> Figure:
-    """Roots, persistence and any cycle, then the implied ACF of `series` if any draw has one."""
+    """Roots, persistence and any cycle, then the implied ACF of `series`, which may be empty."""
     names, levels = result.sample.design.table.names, check_levels(probs).tolist()
-    columns = series_positions(series, names)
+    columns = series_positions(series, names) if series is None or len(series) else []
+    if not result.stationary.any():
+        columns = []
     periods = result.draws["cycle_period"].dropna("draw").to_numpy()
-    first, share = 2 + bool(len(periods)), result.stationary.mean()
-    count = first + (len(columns) if share else 0)
+    first = 3 if len(periods) else 2
+    count = first + len(columns)
     figure, axes = panels(count, columns=2 if count == 4 else 3, size=(4.2, 3.2))
     roots = result.roots[:: 1 + result.roots.size // _SHOWN_ROOTS]
     unit_circle(axes[0], roots.ravel(), size=4, alpha=float(np.clip(60 / len(roots), 0.08, 1)))
-    axes[1].hist(result.draws["persistence"], bins=40)
-    axes[1].axvline(1, color=INK, linewidth=0.8)
-    axes[1].set(
-        title=f"Stationary: {result.prob_stationary:.1%}", xlabel="largest modulus", yticks=[]
-    )
+    draw_persistence(axes[1], result)
     if len(periods):
         # A root that is nearly real has an endless period, which would flatten the histogram.
-        axes[2].hist(periods, bins=40, range=(periods.min(), np.quantile(periods, 0.98)))
+        _histogram(axes[2], periods, periods.min(), np.quantile(periods, 0.98))
         title = f"Cycle, in {len(periods) / len(result.sample):.0%} of draws"
-        axes[2].set(title=title, xlabel="period in steps", yticks=[])
-    for column, ax in zip(columns, axes[first:], strict=False):
+        axes[2].set(title=title, xlabel="period in steps")
+    for column, ax in zip(columns, axes[first:], strict=True):
         acf = result.acf.to_numpy().reshape(len(result.sample), -1, len(names))
         ax.axhline(0, color=MUTED, linewidth=0.5)
         fan(ax, np.arange(result.lags + 1), acf[result.stationary, :, column], levels)
         ax.set(title=f"Implied ACF of {literal(names[column])}", xlabel="lag")
-    if share:
-        axes[first].legend(frameon=False)
+    if columns:
+        legend_of_labels(figure, f"Stationary draws: {result.stationary.sum():,}")
     return figure

@@ -7,15 +7,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bayests.errors import require_choice
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed, generator
 from bayests.models.fit import Fit
 from bayests.models.forecast import check_levels
-from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, time_axis
-from bayests.plots.compare import legend
-from bayests.plots.dynamics import unit_circle
+from bayests.plots.canvas import (
+    COLORS,
+    MUTED,
+    Names,
+    density_panels,
+    fan,
+    literal,
+    panels,
+    series_positions,
+    time_axis,
+)
+from bayests.plots.dynamics import draw_persistence, unit_circle
 from bayests.plots.forecast import draw_history
+from bayests.plots.legends import legend_of_styles
 from bayests.workflow.checking.prior_predictive import PriorPredictive
 from bayests.workflow.comparing.parameters import parameter_draws
 from bayests.workflow.groups.prior_draws import draw_prior
@@ -29,22 +38,17 @@ def plot_prior_posterior(fit: Fit, parameters: Sequence[str] | None, seed: Seed)
     drawn = draw_prior(fit.problem, len(fit.draws), generator(seed, "prior"))
     prior = replace(fit, draws=drawn, stats={})
     chosen = parameter_draws({"prior": prior, "posterior": fit}, parameters)
-    figure, axes = panels(len(chosen), 3, (3.4, 2.3))
-    for ax, (parameter, both) in zip(axes, chosen.items(), strict=True):
+    figure, axes = density_panels(chosen)
+    for ax, both in zip(axes, chosen.values(), strict=True):
         # A heavy-tailed prior would squeeze the posterior into one line.
-        ends = [np.quantile(each, [0.05, 0.95]) for each in both.values()]
-        low, high = (
-            min(np.min(ends), both["posterior"].min()),
-            max(np.max(ends), both["posterior"].max()),
-        )
+        ends = [np.quantile(draws, [0.05, 0.95]) for draws in both.values()]
+        shown = np.append(ends, both["posterior"])
+        low, high = shown.min(), shown.max()
         margin = 0.25 * (high - low)
         for name, draws in both.items():
             _density(ax, draws[(draws >= low - margin) & (draws <= high + margin)], name)
-        ax.set_title(literal(parameter), loc="left")
-        ax.set(yticks=[], ylim=(0, 1.05))
-        ax.locator_params(axis="x", nbins=5)
-        ax.spines["left"].set_visible(False)
-    legend(figure, _STYLE, "Densities, each scaled to its peak")
+        ax.set_ylim(0, 1.05)
+    legend_of_styles(figure, _STYLE, "Densities, each scaled to its peak")
     return figure
 
 
@@ -60,18 +64,19 @@ def _density(ax: Axes, draws: Array, name: str) -> None:
     ax.plot(grid, density / density.max(), color=color)
 
 
-def plot_prior_predictive(
-    result: PriorPredictive, probs: Sequence[float], series: Sequence[str] | None
-) -> Figure:
+def _until_beyond(paths: Array, low: float, high: float) -> Array:
+    """End each path (draw, row) once it has left the view. One that swings would ink it all."""
+    beyond = (paths < low) | (paths > high)
+    return np.where(beyond.cumsum(axis=1) > beyond, np.nan, paths)
+
+
+def plot_prior_predictive(result: PriorPredictive, probs: Sequence[float], series: Names) -> Figure:
     """See `PriorPredictive.plot`."""
     table, levels = result.problem.design.table, check_levels(probs).tolist()
-    names = [series] if isinstance(series, str) else series or table.names[:_SERIES]
-    for name in names:
-        require_choice("series", name, table.names)
-    count = len(names) + 2
+    columns = series_positions(table.names[:_SERIES] if series is None else series, table.names)
+    count = len(columns) + 2
     figure, axes = panels(count, 2 if count == 4 else 3, (4, 3.2))
-    for ax, name in zip(axes, names, strict=False):
-        column = table.names.index(name)
+    for ax, column in zip(axes, columns, strict=False):
         paths, values = result.paths[:, :, column], table.values[:, column]
         x = time_axis(ax, table.index)
         # Explosive paths would flatten all else, so the view stays near the data.
@@ -79,22 +84,16 @@ def plot_prior_predictive(
         reach = 5 * (high - low or 1)
         paths = np.clip(paths, low - 100 * reach, high + 100 * reach)
         fan(ax, x, paths, levels)
-        ax.plot(x, paths[:_PATHS].T, color=COLORS[0], linewidth=0.4, alpha=0.7)
+        some = _until_beyond(paths[:_PATHS], low - reach, high + reach)
+        ax.plot(x, some.T, color=COLORS[0], linewidth=0.4, alpha=0.7)
         draw_history(ax, table, column, slice(None))
         bottom, top = ax.get_ylim()
         ax.set_ylim(max(bottom, low - reach), min(top, high + reach))
-        ax.set_title(f"Prior paths of {literal(name)}")
+        ax.set_title(f"Prior paths of {literal(table.names[column])}")
     axes[0].legend(fontsize="small", loc="upper left")
-    roots, radius = (
-        result.roots[: 1 + 4000 // max(1, result.roots.shape[1])],
-        result.dynamics.draws["persistence"],
-    )
-    edge = max(1.1, float(radius.quantile(0.95)))
+    roots = result.roots[: 1 + 4000 // max(1, result.roots.shape[1])]
+    edge = max(1.1, float(result.dynamics.draws["persistence"].quantile(0.95)))
     unit_circle(axes[-2], roots.ravel(), size=5, alpha=0.4)
     axes[-2].set(xlim=(-edge, edge), ylim=(-edge, edge))
-    axes[-1].hist(radius, bins=40, range=(0, edge))
-    axes[-1].axvline(1, color=INK, linewidth=0.8)
-    axes[-1].set(
-        title=f"Stationary: {result.prob_stationary:.1%}", xlabel="largest modulus", yticks=[]
-    )
+    draw_persistence(axes[-1], result.dynamics, edge)
     return figure

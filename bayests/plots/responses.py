@@ -9,26 +9,29 @@ from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from bayests.errors import ModelError, require_choice, require_number
+from bayests.errors import ModelError, require_number
 from bayests.models.decomposition import Decomposition
 from bayests.models.forecast import check_levels
-from bayests.models.responses import ByShock, Names, VarianceShares
-from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, time_axis
+from bayests.models.responses import ByShock, VarianceShares
+from bayests.plots.canvas import (
+    COLORS,
+    INK,
+    MUTED,
+    Names,
+    fan,
+    literal,
+    panels,
+    series_positions,
+    time_axis,
+)
 
 _MAX_PANELS = 100
-
-
-def _positions(what: str, chosen: Names, names: tuple[str, ...]) -> list[int]:
-    listed = names if chosen is None else [chosen] if isinstance(chosen, str) else list(chosen)
-    for name in listed or [""]:
-        require_choice(what, name, names)
-    return [names.index(name) for name in listed]
 
 
 def plot_by_shock(result: ByShock, probs: Sequence[float], series: Names, shocks: Names) -> Figure:
     """A grid of fans, in which the panels of one series share their scale."""
     names, levels = result.fit.design.table.names, check_levels(probs).tolist()
-    rows, columns = _positions("series", series, names), _positions("shocks", shocks, names)
+    rows, columns = series_positions(series, names), series_positions(shocks, names, "shocks")
     if (count := len(rows) * len(columns)) > _MAX_PANELS:
         raise ModelError(
             f"{count} panels are past the limit of {_MAX_PANELS}. Choose some, as in "
@@ -59,7 +62,7 @@ def plot_by_shock(result: ByShock, probs: Sequence[float], series: Names, shocks
 def plot_decomposition(result: Decomposition, prob: float, series: Names) -> Figure:
     """Stacked posterior means, which add up as medians would not."""
     names, prob = result.fit.design.table.names, require_number("prob", prob, below=1)
-    rows = _positions("series", series, names)
+    rows = series_positions(series, names)
     figure, axes = panels(len(rows), size=(10, 2.6), sharex=True)
     colors = COLORS if len(names) <= len(COLORS) else mpl.color_sequences["tab20"]
     for row, ax in zip(rows, axes, strict=True):
@@ -91,5 +94,5 @@ def plot_granger(logs: pd.DataFrame) -> Figure:
     for row, column in np.argwhere(np.isfinite(values) & (n <= 25)):
         value = values[row, column]
         color = "white" if abs(value) > 8 else INK
-        ax.text(column, row, f"{value:.1f}", ha="center", va="center", color=color, size=9)
+        ax.text(column, row, f"{value:z.1f}", ha="center", va="center", color=color, size=9)
     return figure

@@ -16,7 +16,10 @@ from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
 from bayests.models.summaries import parameter_table
 from bayests.models.wording import describe_model, equation
-from bayests.plots.forecast import draw_history, series_panels
+from bayests.plots.agreement import worst_parameters
+from bayests.plots.canvas import series_panels
+from bayests.plots.dynamics import plot_dynamics
+from bayests.plots.forecast import draw_history
 from bayests.report.svg import Chart, chart
 from bayests.workflow.checking.check import Check
 
@@ -62,7 +65,7 @@ def data_parts(fit: Fit) -> Iterator[Part]:
     table, frame = fit.design.table, fit.data
 
     def draw() -> Figure:
-        figure, axes = series_panels(table, table.names[:PANELS])
+        figure, axes = series_panels(table.names[:PANELS])
         for column, ax in axes.items():
             draw_history(ax, table, column, slice(None))
         return figure
@@ -105,6 +108,7 @@ def model_parts(fit: Fit) -> Iterator[Part]:
 def check_parts(check: Check) -> Iterator[Part]:
     """Each finding, and the figure behind them."""
     yield check
+    yield from map(Note, check.notes)
     yield chart(check.plot, "third", "check")
 
 
@@ -144,10 +148,7 @@ def dynamics_parts(fit: Fit) -> Iterator[Part]:
     head, *rest = result.blocks()
     yield head
     if design.n > PANELS and result.stationary.any():
-        # Autocorrelations are drawn from the stationary draws, so this leaves their panels out.
-        brief = replace(result, stationary=np.zeros_like(result.stationary))
-        vars(brief)["roots"] = result.roots
-        yield chart(brief.plot, "third", "dynamics")
+        yield chart(lambda: plot_dynamics(result, (), series=[]), "third", "dynamics")
         yield Note("The implied autocorrelations of so many series are in fit.dynamics().plot().")
     else:
         yield chart(result.plot, "third", "dynamics")
@@ -172,8 +173,7 @@ def agreement_parts(fit: Fit) -> Iterator[Part]:
         return
     yield from agreement.blocks()
     yield Note("Each z is an error in Monte Carlo standard errors.")
-    drawable = agreement.errors[agreement.table["exact_q05"].notna()]
-    worst = list(drawable.nlargest(PANELS).index)
+    worst = worst_parameters(agreement, PANELS)
     if len(agreement.table) > 4 * ROWS:
         yield Note("The model is large, so its densities are left to fit.compare_exact().plot().")
     elif worst:

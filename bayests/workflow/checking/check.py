@@ -86,6 +86,13 @@ class Check(Displayed):
         )
         return table.sort_values("score", key=abs, ascending=False, ignore_index=True)
 
+    @property
+    def notes(self) -> list[str]:
+        """How to follow the advice, where the model was chosen automatically."""
+        if self.passed or self.fit.problem.requested is self.fit.model:
+            return []
+        return ["The advice names settings of AR and VAR. fit.model has those that were chosen."]
+
     def plot(self, series: str | None = None) -> "Figure":
         """The errors, their autocorrelation, tails, size and PIT, and the roots.
 
@@ -108,11 +115,7 @@ class Check(Displayed):
             else f"{name.capitalize()}: {each.finding} {each.advice}"
             for name, each in told.items()
         )
-        if self.flagged and self.fit.problem.requested is not self.fit.model:
-            paragraphs[
-                "The advice names settings of AR and VAR. fit.model has those that were chosen."
-            ] = None
-        return [self.verdict, table, *paragraphs]
+        return [self.verdict, table, *paragraphs, *self.notes]
 
 
 def _show_p(p: float) -> str:
