@@ -164,19 +164,14 @@ def _worlds(problem: Problem, count: int, rng: np.random.Generator) -> Iterator[
         prior = draw_prior(problem, count, rng)
         if reach is None:
             reach = _REACH * np.sqrt(np.median(np.diagonal(prior.cov, axis1=1, axis2=2), axis=0))
-        for block in np.array_split(
-            np.arange(count), min(count, 1 + count * design.levels.size // 10**6)
-        ):
-            for at, levels in zip(
-                block, whole_paths(problem.prior, prior.take(block), rng), strict=True
-            ):
+        blocks = min(count, 1 + count * design.levels.size // 10**6)
+        for block in map(prior.take, np.array_split(np.arange(count), blocks)):
+            for at, levels in enumerate(whole_paths(problem.prior, block, rng)):
                 if np.any(np.abs(levels - origin) > reach):
                     refused += 1
                     continue
-                yield (
-                    replace(prior.take(slice(at, at + 1)), design=_holding(design, levels)),
-                    refused,
-                )
+                truth = block.take(slice(at, at + 1))
+                yield replace(truth, design=_holding(design, levels)), refused
                 refused = 0
     raise ModelError(
         f"Fewer than 1 in {_TRIES} data sets from this prior stay within floating point's reach. "

@@ -11,6 +11,7 @@ import xarray as xr
 from scipy.special import chdtrc
 
 from bayests.engines.draws import Draws
+from bayests.maths.quantiles import quantiles
 from bayests.maths.whiteness import Outcome
 from bayests.models.schema import Schema
 from bayests.models.summaries import flatten, parameter_names
@@ -49,7 +50,7 @@ def surprises(schema: Schema, prior: Draws, posterior: Draws) -> list[Surprise]:
             continue
         parts: list[xr.Dataset] = [group[[name]] for group in groups]
         before, after = (np.concatenate(flatten(part)) for part in parts)
-        low, middle, high = np.quantile(before, [0.05, 0.5, 0.95], axis=0)
+        low, middle, high = quantiles(before, np.array([0.05, 0.5, 0.95])).T
         spread = np.where(high - low > 1e-12 * np.abs(middle), high - low, np.inf)
         usual, seen = (np.abs(each - middle) / spread for each in (before, after))
         nearer = np.searchsorted(np.sort(usual.max(axis=1)), seen.max(axis=1)).mean()

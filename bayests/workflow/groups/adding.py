@@ -1,6 +1,6 @@
 """The ArviZ groups that a fit gains on request."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 
@@ -19,26 +19,32 @@ from bayests.workflow.groups.likelihood import by_series
 from bayests.workflow.groups.log_prior import log_prior
 from bayests.workflow.groups.prior_draws import draw_prior
 
-_OF_DATA = ("log_likelihood", "posterior_predictive")
-_OF_PRIOR = ("log_prior", "prior", "prior_predictive")
-
 
 def add_groups(fit: Fit, groups: Sequence[str], seed: Seed) -> xr.DataTree:
     """See `Fit.add_groups`. If a named group cannot be made, none is added."""
-    for name in groups:
-        require_choice("group", name, _OF_DATA + _OF_PRIOR)
-    # `prior_predictive` holds what the draws in `prior` predict, so the two come together.
-    names = [*groups, "prior"] if "prior_predictive" in groups else groups
     maker = _Groups(fit, seed)
-    makers: dict[str, Callable[[], xr.Dataset]] = {
-        name: getattr(maker, name) for name in names or _OF_DATA + _OF_PRIOR
+    of_data = {
+        "log_likelihood": maker.log_likelihood,
+        "posterior_predictive": maker.posterior_predictive,
     }
-    made = {}
-    for name, make in makers.items():
-        with suppress(*([ModelError] if not groups and name in _OF_PRIOR else [])):
-            made[name] = make()
-    if "prior" in made and "prior_predictive" in fit.idata.children:
-        made.setdefault("prior_predictive", maker.prior_predictive())
+    of_prior = {
+        "log_prior": maker.log_prior,
+        "prior": maker.prior,
+        "prior_predictive": maker.prior_predictive,
+    }
+    makers = of_data | of_prior
+    for name in groups:
+        require_choice("group", name, makers)
+    made = {name: makers[name]() for name in groups or of_data}
+    if not groups:
+        for name, make in of_prior.items():
+            with suppress(ModelError):
+                made[name] = make()
+    # `prior_predictive` holds what the draws in `prior` predict, so the two change together.
+    if "prior_predictive" in made:
+        made["prior"] = maker.prior()
+    elif "prior" in made and "prior_predictive" in fit.idata.children:
+        made["prior_predictive"] = maker.prior_predictive()
     for name, group in made.items():
         fit.idata[name] = xr.DataTree(group.assign_attrs(sample_dims=list(SAMPLE_DIMS)))
     return fit.idata
@@ -68,9 +74,8 @@ class _Groups:
     def posterior_predictive(self) -> xr.Dataset:
         draws, rng = self.fit.draws, generator(self.seed, "posterior_predictive")
         levels = {"y": replicates.one_step(draws, rng)}
-        levels["y_path"] = replicates.whole_paths(self.fit.problem.prior, draws, rng)[
-            :, draws.design.rows
-        ]
+        paths = replicates.whole_paths(self.fit.problem.prior, draws, rng)
+        levels["y_path"] = paths[:, draws.design.rows]
         return self._series(levels, draws)
 
     @cached_property
