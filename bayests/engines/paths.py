@@ -68,17 +68,7 @@ def _extend(
     blank = _blank_rows(draws, end)
     fixed = np.vstack([blank, ahead])
     # Conditioning is needed up to the last condition. From there on, the recursion suffices.
-    held = np.empty((0, design.n))
-    sd = held
-    if given is not None:
-        if draws.nu is not None:
-            raise ModelError(
-                'Scenarios need Gaussian shocks. Fit with innovations="normal" to use given.'
-            )
-        last = np.flatnonzero(~np.isnan(given.levels).all(axis=1)).max(initial=-1) + 1
-        held, sd = (
-            np.pad(each[:last], ((len(blank), 0), (0, 0)), constant_values=np.nan) for each in given
-        )
+    held, sd = _held_rows(draws, given, len(blank))
     free = np.isnan(held)
     past = unknowns.guess[first:] if design.has_gaps else design.levels[first:]
     values = np.vstack([past, np.where(free, design.bridged.levels[end - 1], held)])
@@ -113,6 +103,20 @@ def _extend(
     recent[:, mask[start:]] = drawn[:, int(mask[:start].sum()) :]
     rest = recurse(coefs, recent[:, len(held) :], inputs)
     return drawn[:, :count], np.hstack([recent[:, design.depth :], rest]) if len(held) else rest
+
+
+def _held_rows(draws: Draws, given: Conditions | None, blank: int) -> Conditions:
+    """The conditions from the first of the `blank` last rows up to the last given value."""
+    if given is None:
+        return Conditions(*np.empty((2, 0, draws.design.n)))
+    if draws.nu is not None:
+        raise ModelError(
+            'Scenarios need Gaussian shocks. Fit with innovations="normal" to use given.'
+        )
+    last = np.flatnonzero(~np.isnan(given.levels).all(axis=1)).max(initial=-1) + 1
+    return Conditions(
+        *(np.pad(each[:last], ((blank, 0), (0, 0)), constant_values=np.nan) for each in given)
+    )
 
 
 def _blank_rows(draws: Draws, end: int) -> Array:

@@ -20,7 +20,7 @@ from scipy.special import gammaln
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array, times
 from bayests.maths.marginals import Marginal, StudentT, noise_marginals
-from bayests.maths.posterior import Sample
+from bayests.maths.posterior import Sample, Updatable
 from bayests.maths.threads import in_blocks
 
 _BLOCK_CELLS = 200_000
@@ -60,39 +60,43 @@ def log_wishart_constant(dof: float, n: int) -> float:
     return float(gammaln((dof - np.arange(n)) / 2).sum() - dof * n / 2 * np.log(np.pi))
 
 
-def as_rows(x: ArrayLike, y: ArrayLike) -> Array:
-    """`[X Y]` from regressors (rows, k) and responses (rows, n) or (rows,)."""
-    return np.column_stack([np.asarray(x, dtype=float), np.asarray(y, dtype=float)])
-
-
 def draw_regression(
     scale_root: Array,
     dof: float,
     size: int,
-    k: int,
-    place: Callable[[Array, slice], Array],
+    origin: Array,
+    basis: Array,
     rng: np.random.Generator,
+    coordinates: Callable[[slice], tuple[Array, Array]] | None = None,
 ) -> tuple[Array, Array]:
-    """Draw `cov` by Bartlett's decomposition, then `B` (size, k, n) given `cov`.
+    """Draw `cov` by Bartlett's decomposition, then `B = origin + basis @ theta` (size, k, n).
 
-    `scale_root` is the lower Cholesky factor of the scale, shared or one for each draw. `place`
-    turns noise (draws, n, k) with covariance `cov ⊗ I` into `B'` for that slice of the draws.
+    `scale_root` is the lower Cholesky factor of the scale, shared or one for each draw. The rows
+    of `theta` are independent `N(0, cov)`, unless `coordinates` gives their means (draws, k, n)
+    and relative sds (draws, k) for each slice of the draws.
     """
-    n = scale_root.shape[-1]
+    k, n = origin.shape
     scale_root = np.broadcast_to(scale_root, (size, n, n))
     weights, cov = np.empty((size, n, k)), np.empty((size, n, n))
     step = max(1, _BLOCK_CELLS // (n * (k + n)))
     streams = rng.spawn(-(-size // step)) if size > step else [rng]
+    below, centre = np.tri(n, k=-1, dtype=bool), np.ascontiguousarray(origin.T)
 
     def draw(block: slice) -> None:
         count, stream = block.stop - block.start, streams[block.start // step]
         bartlett = np.zeros((count, n, n))
-        bartlett[:, *np.tril_indices(n, -1)] = stream.standard_normal((count, n * (n - 1) // 2))
+        bartlett[np.tile(below, (count, 1, 1))] = stream.standard_normal(count * below.sum())
         chi2 = stream.chisquare(dof - np.arange(n)[::-1], (count, n))
         bartlett[:, *np.diag_indices(n)] = np.sqrt(chi2)
         root = times(scale_root[block], invert_lower(bartlett))
         cov[block] = times(root, root.mT)
-        weights[block] = place(times(root, stream.standard_normal((count, n, k))), block)
+        theta = times(root, stream.standard_normal((count, n, k)))
+        if coordinates:
+            mean, sd = coordinates(block)
+            theta *= sd[:, None, :]
+            theta += mean.mT
+        np.matmul(theta.reshape(count * n, k), basis.T, out=weights[block].reshape(count * n, k))
+        weights[block] += centre
 
     in_blocks(draw, size, step)
     return weights.mT, cov
@@ -109,7 +113,7 @@ def invert_lower(lower: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Conjugate:
+class Conjugate(Updatable):
     """A normal-inverse-Wishart law of `B` (k, n) and `cov` (n, n): a prior or a posterior.
 
     Attributes
@@ -182,26 +186,15 @@ class Conjugate:
         return self.scale_root @ self.scale_root.T
 
     def absorb(self, rows: Array, count: int) -> "Conjugate":
-        """The posterior after `count` rows, given as `[X Y]` or as its QR factor."""
         return Conjugate(triangle(self.factor, rows), self.k, self.dof + count)
-
-    def update(self, x: ArrayLike, y: ArrayLike) -> "Conjugate":
-        """The posterior after more rows. Updating in parts equals updating at once."""
-        rows = as_rows(x, y)
-        return self.absorb(rows, len(rows))
 
     @property
     def log_normaliser(self) -> float:
-        """A posterior's value less its prior's is the log evidence of the rows between them."""
         if not self.is_proper:
             raise ModelError("An improper prior has no evidence. Use a proper prior.")
         logs = np.log(np.diagonal(self.factor))
         spread = self.n * logs[: self.k].sum() + self.dof * logs[self.k :].sum()
         return log_wishart_constant(self.dof, self.n) - float(spread)
-
-    def log_evidence(self, x: ArrayLike, y: ArrayLike) -> float:
-        """The log density of `y` given `x`, with `B` and `cov` integrated out."""
-        return self.update(x, y).log_normaliser - self.log_normaliser
 
     def predictive(self, x: ArrayLike) -> Any:
         """The law of `y` at one row `x` (k,), as a frozen `scipy.stats.multivariate_t`."""
@@ -219,9 +212,7 @@ class Conjugate:
 
     def draw(self, size: int, rng: np.random.Generator) -> Sample:
         """Independent draws."""
-
-        def place(noise: Array, _: slice) -> Array:
-            flat = noise.reshape(len(noise) * self.n, self.k)
-            return self.mean.T + (flat @ self.row_root.T).reshape(noise.shape)
-
-        return Sample(*draw_regression(self.scale_root, self.dof, size, self.k, place, rng), {})
+        weights, cov = draw_regression(
+            self.scale_root, self.dof, size, self.mean, self.row_root, rng
+        )
+        return Sample(weights, cov, {})

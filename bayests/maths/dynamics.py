@@ -5,10 +5,12 @@ Source: Lütkepohl (2005), New Introduction to Multiple Time Series Analysis, se
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
-from bayests.maths.arrays import Array, Mask
+from bayests.maths.arrays import Array, Indices, Mask
+from bayests.maths.threads import in_blocks
 
 type Complex = np.typing.NDArray[np.complex128]
 
@@ -16,6 +18,8 @@ type Complex = np.typing.NDArray[np.complex128]
 UNIT_TOLERANCE = 1e-10
 _CACHE_CELLS = 60_000
 _SQUARINGS = 18
+#: Series in levels often have several real roots just above 1, and one of these may part them.
+_PROBES = (1.0, 1.01, 1.02, 1.04)
 
 
 def companion(coefs: Array) -> Array:
@@ -29,9 +33,27 @@ def companion(coefs: Array) -> Array:
     return matrix
 
 
+def in_companion_blocks(work: Callable[[slice], None], size: int, width: int) -> None:
+    """Call `work` on runs of `size` draws whose companion matrices, this wide, fit the cache."""
+    in_blocks(work, size, max(1, _CACHE_CELLS // max(1, width) ** 2))
+
+
+def shrink_roots(coefs: Array, radius: float) -> Array:
+    """The coefficients whose roots are those of `coefs` divided by `radius`."""
+    return coefs / radius ** np.arange(1, coefs.shape[-3] + 1)[:, None, None]
+
+
 def eigenvalues(coefs: Array) -> Complex:
     """The companion matrix's eigenvalues (..., n p), largest modulus first."""
-    roots = np.linalg.eigvals(companion(coefs)).astype(np.complex128)
+    *lead, p, n, _ = coefs.shape
+    flat = coefs.reshape(math.prod(lead), p, n, n)
+    roots = np.empty((len(flat), p * n), dtype=complex)
+
+    def find(part: slice) -> None:
+        roots[part] = np.linalg.eigvals(companion(flat[part]))
+
+    in_companion_blocks(find, len(flat), p * n)
+    roots = roots.reshape(*lead, p * n)
     return np.take_along_axis(roots, root_order(roots), axis=-1)
 
 
@@ -49,13 +71,12 @@ def is_stationary(coefs: Array) -> Mask:
     """Whether every eigenvalue lies inside the unit circle, for each draw (...)."""
     *lead, p, n, _ = coefs.shape
     flat = coefs.reshape(math.prod(lead), p, n, n)
-    # Dividing lag l by r ** l divides every root by r.
-    flat = flat / ((1 - UNIT_TOLERANCE) ** np.arange(1, p + 1))[:, None, None]
-    with np.errstate(all="ignore"):
-        verdict = _step_down(flat[:, :, 0, 0]) if n == 1 or p == 0 else _by_powers(flat)
-    return verdict.reshape(lead)
+    if n > 1 and p:
+        return _by_powers(flat).reshape(lead)
+    return _step_down(shrink_roots(flat, 1 - UNIT_TOLERANCE)[:, :, 0, 0]).reshape(lead)
 
 
+@np.errstate(all="ignore")
 def _step_down(coefs: Array) -> Mask:
     """Run Durbin and Levinson's recursion backwards on (draws, p): is every |PACF| below 1?"""
     rest = np.ascontiguousarray(coefs.T)
@@ -69,18 +90,35 @@ def _step_down(coefs: Array) -> Mask:
 
 def _by_powers(coefs: Array) -> Mask:
     """Decide (draws, p, n, n) from powers of the companion matrix, a block of draws at a time."""
-    size, p, n, _ = coefs.shape
-    inside = np.zeros(size, dtype=bool)
-    # det(I - sum(coefs)) is the product of (1 - root): negative only with a real root above 1.
-    signs, _ = np.linalg.slogdet(np.eye(n) - coefs.sum(axis=1))
-    candidates = np.flatnonzero(signs > 0)
-    block = max(1, _CACHE_CELLS // (p * n) ** 2)
-    for start in range(0, len(candidates), block):
-        chosen = candidates[start : start + block]
-        inside[chosen] = _square(companion(coefs[chosen]))
+    inside = np.zeros(len(coefs), dtype=bool)
+    candidates = _without_real_explosion(coefs)
+
+    def decide(part: slice) -> None:
+        chosen = candidates[part]
+        inside[chosen] = _square(companion(shrink_roots(coefs[chosen], 1 - UNIT_TOLERANCE)))
+
+    in_companion_blocks(decide, len(candidates), math.prod(coefs.shape[1:3]))
     return inside
 
 
+@np.errstate(all="ignore")
+def _without_real_explosion(coefs: Array) -> Indices:
+    """The draws that a few determinants do not already prove explosive.
+
+    `det(I - sum_l coefs[l] / r ** l)` is the product of `1 - root / r` over the roots, and so
+    negative only with a real root above `r`.
+    """
+    size, p, n, _ = coefs.shape
+    radii = np.array(_PROBES)[:, None] - UNIT_TOLERANCE
+    sums = radii ** -np.arange(1.0, p + 1) @ coefs.reshape(size, p, n * n)
+    candidates = np.arange(size)
+    for total in sums.swapaxes(0, 1):
+        signs, _ = np.linalg.slogdet(np.eye(n) - total[candidates].reshape(-1, n, n))
+        candidates = candidates[signs > 0]
+    return candidates
+
+
+@np.errstate(all="ignore")
 def _square(matrix: Array) -> Mask:
     """Square (draws, k, k) until a norm below 1 proves stability or a trace above k refutes it."""
     size, k, _ = matrix.shape

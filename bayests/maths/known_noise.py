@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bayests.maths.arrays import Array
-from bayests.maths.conjugate import as_rows, invert_upper, triangle
+from bayests.maths.conjugate import invert_upper, triangle
 from bayests.maths.gaussian import Gaussian
 from bayests.maths.marginals import Marginal, Moments, StudentT
-from bayests.maths.posterior import Sample
+from bayests.maths.posterior import Sample, Updatable
 
 
 @dataclass(frozen=True, eq=False)
-class KnownNoise:
+class KnownNoise(Updatable):
     """A Gaussian law of `B` (k, n), in square-root form: a prior or a posterior.
 
     Attributes
@@ -59,26 +59,15 @@ class KnownNoise:
         return (self.root @ self.factor[:-1, -1]).reshape(self.shape)
 
     def absorb(self, rows: Array, count: int) -> "KnownNoise":
-        """The posterior after `count` rows, given as `[X Y]` or as its QR factor."""
         x, y = np.hsplit(triangle(rows), [self.shape[0]])
         stacked: Any = np.column_stack([np.kron(x, self._whitener.T), (y @ self._whitener).ravel()])
         return replace(self, factor=triangle(self.factor, stacked), count=self.count + count)
 
-    def update(self, x: ArrayLike, y: ArrayLike) -> "KnownNoise":
-        """The posterior after more rows. Updating in parts equals updating at once."""
-        rows = as_rows(x, y)
-        return self.absorb(rows, len(rows))
-
     @property
     def log_normaliser(self) -> float:
-        """A posterior's value less its prior's is the log evidence of the rows between them."""
         diagonal = np.diagonal(self.factor)
         per_row = np.log(np.diagonal(self._whitener) / np.sqrt(2 * np.pi)).sum()
         return float(self.count * per_row - np.log(diagonal[:-1]).sum() - diagonal[-1] ** 2 / 2)
-
-    def log_evidence(self, x: ArrayLike, y: ArrayLike) -> float:
-        """The log density of `y` given `x`, with `B` integrated out."""
-        return self.update(x, y).log_normaliser - self.log_normaliser
 
     def predictive(self, x: ArrayLike) -> Gaussian:
         """The law of `y` at one row `x` (k,)."""

@@ -71,7 +71,8 @@ class _Updated:
         """A draw of `u` and `s2` from each of the `chosen` components, which come in order."""
         spread, centre = np.divmod(chosen, self.rates.shape[1])
         variance = self.rates[spread, centre] / rng.gamma(shape, size=len(chosen))
-        u = rng.standard_normal((len(chosen), self.shifts.shape[1])) * np.sqrt(variance)[:, None]
+        u = rng.standard_normal((len(chosen), self.shifts.shape[1]))
+        u *= np.sqrt(variance)[:, None]
         u += self.shifts[spread, :, centre]
         edges = np.searchsorted(spread, np.arange(len(self.roots) + 1))
         for j in np.flatnonzero(np.diff(edges)):
@@ -148,18 +149,19 @@ class MixtureLaw:
         cumulative = self._flat_weights.cumsum()
         chosen = np.searchsorted(cumulative[:-1], np.sort(rng.random(size)), side="right")
         places = rng.permutation(size)
-        centre, variance, moves, first = np.empty(size, np.intp), np.empty(size), [], 0
-        for part in self._parts:
-            mine = (chosen >= 0) & (chosen < part.rates.size)
+        grids = [part.grid for part in self._parts]
+        # Most of the lags never leave their centre.
+        moving = max(np.flatnonzero(grid.basis.any(axis=1)).max(initial=-1) for grid in grids) + 1
+        centre, variance, moves = np.empty(size, np.intp), np.empty(size), np.empty((size, moving))
+        first = 0
+        for part, grid in zip(self._parts, grids, strict=True):
+            mine = slice(*np.searchsorted(chosen, [0, part.rates.size]))
             u, variance[places[mine]] = part.draw(chosen[mine], self._shape, rng)
-            centre[places[mine]] = first + chosen[mine] % len(part.grid.centres)
-            # Most of the lags never leave their centre.
-            moving = np.trim_zeros(part.grid.basis, "b", axis=0)
-            moves.append((places[mine], u @ moving.T))
-            chosen, first = chosen - part.rates.size, first + len(part.grid.centres)
-        coefs = np.vstack([part.grid.centres for part in self._parts])[centre]
-        for rows, move in moves:
-            coefs[rows, : move.shape[1]] += move
+            centre[places[mine]] = first + chosen[mine] % len(grid.centres)
+            moves[places[mine]] = u @ grid.basis[:moving].T
+            chosen, first = chosen - part.rates.size, first + len(grid.centres)
+        coefs = np.vstack([grid.centres for grid in grids]).take(centre, axis=0)
+        coefs[:, :moving] += moves
         return Sample(coefs[..., None], variance[:, None, None], {})
 
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array
-from bayests.maths.dynamics import UNIT_TOLERANCE, Complex, root_order
+from bayests.maths.dynamics import UNIT_TOLERANCE, Complex, root_order, spectral_radius
+
+_SAME_MODULUS = 1e-8
 
 
 def half_life(modulus: Array) -> Array:
@@ -17,6 +19,18 @@ def period(roots: Complex) -> Array:
     """The steps in one turn, `2 pi / |angle|`: 2 for a negative root, NaN for a positive one."""
     angle = np.abs(np.angle(np.where(roots == 0, 1, roots)))
     return np.asarray(2 * np.pi / np.where(angle > 0, angle, np.nan))
+
+
+def main_cycle(roots: Complex) -> Complex:
+    """The largest complex root (...) among `roots` (..., k), or 0 where all are real.
+
+    The harmonics of a season share one modulus. The slowest stands for them, not rounding's choice.
+    """
+    turning = np.where(roots.imag > 0, roots, 0)
+    modulus = spectral_radius(turning)
+    largest = (roots.imag > 0) & (np.abs(roots) >= (1 - _SAME_MODULUS) * modulus[..., None])
+    angle = np.min(np.angle(roots), axis=-1, where=largest, initial=np.pi)
+    return np.asarray(modulus * np.exp(1j * angle))
 
 
 def fixed_point(coefs: Array, intercept: Array) -> Array:

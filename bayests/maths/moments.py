@@ -9,10 +9,8 @@ import math
 import numpy as np
 
 from bayests.maths.arrays import Array
-from bayests.maths.dynamics import Complex, companion
+from bayests.maths.dynamics import Complex, companion, in_companion_blocks
 from bayests.maths.recursion import propagate
-
-_CACHE_CELLS = 60_000
 
 
 def long_run_mean(coefs: Array, intercept: Array) -> Array:
@@ -33,12 +31,13 @@ def autocovariance(coefs: Array, cov: Array, lags: int) -> Array:
         first = noise[:, None]
     else:
         solve = _yule_walker if n == 1 else _lyapunov
-        block = max(1, _CACHE_CELLS // (p * n) ** 2)
         first = np.empty((size, p, n, n))
-        for start in range(0, size, block):
-            part = slice(start, start + block)
+
+        def fill(part: slice) -> None:
             first[part] = solve(flat[part], noise[part])
-    rest = propagate(flat, first[:, :p], np.zeros((max(0, lags + 1 - first.shape[1]), n, n)))
+
+        in_companion_blocks(fill, size, p * n)
+    rest = propagate(flat, first[:, :p], np.empty((0, n, n)), max(0, lags + 1 - first.shape[1]))
     return np.concatenate([first, rest], axis=1)[:, : lags + 1].reshape(*lead, lags + 1, n, n)
 
 

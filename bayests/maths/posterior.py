@@ -1,8 +1,10 @@
 """What every closed-form law of a regression offers."""
 
-from typing import NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from bayests.maths.arrays import Array
 from bayests.maths.marginals import Marginal
@@ -24,6 +26,28 @@ class Law(Protocol):
 
     def draw(self, size: int, rng: np.random.Generator) -> Sample:
         """Independent draws."""
+
+
+class Updatable(ABC):
+    """A law that stays in its family as it takes in rows."""
+
+    @abstractmethod
+    def absorb(self, rows: Array, count: int) -> Self:
+        """The posterior after `count` rows, given as `[X Y]` or as its QR factor."""
+
+    @property
+    @abstractmethod
+    def log_normaliser(self) -> float:
+        """A posterior's value less its prior's is the log evidence of the rows between them."""
+
+    def update(self, x: ArrayLike, y: ArrayLike) -> Self:
+        """The posterior after more rows. Updating in parts equals updating at once."""
+        rows = np.column_stack([np.asarray(x, dtype=float), np.asarray(y, dtype=float)])
+        return self.absorb(rows, len(rows))
+
+    def log_evidence(self, x: ArrayLike, y: ArrayLike) -> float:
+        """The log density of `y` given `x`, with the unknowns integrated out."""
+        return self.update(x, y).log_normaliser - self.log_normaliser
 
 
 class Posterior(NamedTuple):

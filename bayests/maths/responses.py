@@ -4,8 +4,7 @@ Sources: Lütkepohl (2005), New Introduction to Multiple Time Series Analysis, s
 Pesaran and Shin (1998), Economics Letters 58, for generalised responses.
 """
 
-import math
-from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from bayests.maths.recursion import propagate
 from bayests.maths.threads import in_blocks
 
 KINDS = ("unit", "cholesky", "generalised")
-_CACHE_CELLS = 200_000
+_CACHE_CELLS = 40_000
 
 
 def impact(cov: Array, kind: str, order: Indices) -> Array:
@@ -42,47 +41,39 @@ def impact(cov: Array, kind: str, order: Indices) -> Array:
     return np.ascontiguousarray(factor[..., back[:, None], back], dtype=float)
 
 
-def _by_block(coefs: Array, impacts: Array, steps: int, finish: Callable[[Array], None]) -> Array:
-    """The responses at horizons 0..steps, with `finish` applied to each block in the cache."""
-    *lead, p, n, _ = coefs.shape
-    size = math.prod(lead)
-    flat, impacts = coefs.reshape(size, p, n, n), impacts.reshape(size, n, n)
-    result, inputs = np.empty((size, steps + 1, n, n)), np.zeros((steps, n, n))
-
-    def respond(part: slice) -> None:
-        pulse = np.zeros((part.stop - part.start, p, n, n))
-        pulse[:, -1:] = impacts[part, None]
-        result[part, 0], result[part, 1:] = impacts[part], propagate(flat[part], pulse, inputs)
-        finish(result[part])
-
-    in_blocks(respond, size, max(1, _CACHE_CELLS // (n * n * min(steps + p + 1, 32))))
-    return result.reshape(*lead, steps + 1, n, n)
-
-
-def responses(coefs: Array, impacts: Array, steps: int, cumulative: bool = False) -> Array:
+def responses(coefs: Array, impacts: Array, steps: int) -> Array:
     """The responses (..., steps + 1, series, shock) to `impacts` (..., n, n) at horizon 0."""
-    return _by_block(coefs, impacts, steps, _accumulate if cumulative else lambda _: None)
-
-
-def variance_shares(coefs: Array, impacts: Array, steps: int) -> Array:
-    """Each orthogonal shock's share (..., steps, series, shock) of the forecast error variance.
-
-    The error h steps ahead has variance `sum over k < h and shocks j of response[k, i, j] ** 2`.
-    """
     n = coefs.shape[-1]
-
-    def share(block: Array) -> None:
-        _accumulate(np.square(block, out=block))
-        # A product with ones spreads each total over its row far faster than a sum and a broadcast.
-        block /= (block.reshape(-1, n) @ np.ones((n, n))).reshape(block.shape)
-
-    return _by_block(coefs, impacts, steps - 1, share)
+    return propagate(coefs, np.empty((0, n, n)), impacts[..., None, :, :], steps + 1)
 
 
-def _accumulate(block: Array) -> None:
-    """Sum over the horizons in place; `np.cumsum` is several times slower on an outer axis."""
-    for horizon in range(1, block.shape[1]):
-        block[:, horizon] += block[:, horizon - 1]
+def accumulate(values: Array) -> Array:
+    """Overwrite `values` (..., horizons, n, n) with their sums up to each horizon."""
+    # `np.cumsum` is several times slower on an outer axis.
+    for before, now in pairwise(np.moveaxis(values, -3, 0)):
+        now += before
+    return values
+
+
+def to_variance_shares(values: Array) -> Array:
+    """Overwrite responses (..., horizons, series, shock) to orthogonal shocks with their shares.
+
+    The forecast error h steps ahead has variance `sum over k < h and shocks j of
+    response[k, i, j] ** 2`. Row `h - 1` of the result is each shock's share of it.
+    """
+    horizons, n, _ = values.shape[-3:]
+    flat = values.reshape(-1, horizons, n, n, copy=False)
+
+    def share(part: slice) -> None:
+        variance = np.zeros((part.stop - part.start, n, n))
+        for now in flat[part].swapaxes(0, 1):
+            variance += np.square(now)
+            # On rows this short, a product and a repeat are far faster than a sum and a broadcast.
+            totals = variance.reshape(-1, n) @ np.ones(n)
+            np.divide(variance, totals.repeat(n).reshape(now.shape), out=now)
+
+    in_blocks(share, len(flat), max(1, _CACHE_CELLS // n**2))
+    return values
 
 
 def contributions(coefs: Array, impacts: Array, residuals: Array) -> Array:
@@ -91,6 +82,6 @@ def contributions(coefs: Array, impacts: Array, residuals: Array) -> Array:
     `residuals` (..., rows, n) are `impacts @ shocks`. The parts add up to the path less the one
     that no shock would have given.
     """
-    p, n = coefs.shape[-3:-1]
+    n = coefs.shape[-1]
     shocks = residuals @ np.linalg.inv(impacts).mT
-    return propagate(coefs, np.zeros((p, n, n)), impacts[..., None, :, :] * shocks[..., None, :])
+    return propagate(coefs, np.empty((0, n, n)), impacts[..., None, :, :] * shocks[..., None, :])

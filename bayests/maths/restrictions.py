@@ -12,7 +12,7 @@ import numpy as np
 from bayests.maths.arrays import Array, Indices
 from bayests.maths.conjugate import Conjugate
 from bayests.maths.known_noise import KnownNoise
-from bayests.maths.tightness import BOUNDS, LearnedTightness, Shrinkage, log_hyperprior
+from bayests.maths.tightness import BOUNDS, LearnedTightness, Shrinkage
 
 
 def log_bayes_factors[L: (Conjugate, KnownNoise)](prior: L, posterior: L, groups: Indices) -> Array:
@@ -29,11 +29,10 @@ def log_bayes_factors_learned(law: LearnedTightness, groups: Indices) -> Array:
     low, high = np.log(BOUNDS)
     step = min(0.1, float(law.tightness.sd / law.tightness.mean))
     edges = np.linspace(low, high, min(2_000, math.ceil((high - low) / step)) + 1)
-    grid = np.exp((edges[1:] + edges[:-1]) / 2)
-    full = law.family.log_normaliser(grid) - law.prior.log_normaliser(grid)
-    full += log_hyperprior(grid) + np.log(grid)
+    logs = (edges[1:] + edges[:-1]) / 2
+    full = law.log_joint(logs)
     restricted = np.full((len(groups), law.prior.base.n), -np.inf)
-    for tightness, joint in zip(grid, full, strict=True):
+    for tightness, joint in zip(np.exp(logs), full, strict=True):
         before, after = (
             _shrunk_at_zero(part, tightness, groups) for part in (law.prior, law.family)
         )

@@ -57,7 +57,7 @@ def ar_coefficients(chains: Sequence[Sequence[Filter]], lags: int) -> Array:
     feedback = np.zeros((len(chains), order, 1, 1))
     for row, denominator in zip(feedback, denominators, strict=True):
         row[: len(denominator) - 1, 0, 0] = -denominator[1:]
-    inverses = recurse(feedback, np.zeros((order, 1)), np.eye(lags + 1, 1))[..., 0]
+    inverses = recurse(feedback, np.empty((0, 1)), np.eye(lags + 1, 1))[..., 0]
     return -np.array(
         [
             np.convolve(numerator, inverse[: lags + 2 - len(numerator)])[1:]

@@ -92,12 +92,12 @@ class Shrinkage:
     def coordinates(self, tightness: Array) -> tuple[Array, Array]:
         """For each tightness, the mean (..., k, n) and the relative sd (..., k) of `theta`."""
         values, residuals, _ = self.spectrum
-        mean = np.zeros((*tightness.shape, self.base.k, self.base.n))
-        sd = np.ones((*tightness.shape, self.base.k))
-        variance = 1 / (values**2 + tightness[..., None] ** -2.0)
-        mean[..., self.free :, :] = (variance * values)[..., None] * residuals
-        sd[..., self.free :] = np.sqrt(variance)
-        return mean, sd
+        variance = np.ones((*tightness.shape, self.base.k))
+        variance[..., self.free :] = 1 / (values**2 + tightness[..., None] ** -2.0)
+        # The rows of `theta` run along memory, as they do in the draws.
+        pull = np.zeros((self.base.n, self.base.k))
+        pull[:, self.free :] = values * residuals.T
+        return (variance[..., None, :] * pull).mT, np.sqrt(variance)
 
     def scale(self, tightness: Array) -> Array:
         """(..., n, n) the scale of the inverse Wishart at each tightness."""
@@ -131,7 +131,7 @@ class LearnedTightness:
     prior: Shrinkage
     family: Shrinkage
 
-    def _log_joint(self, logs: Array) -> Array:
+    def log_joint(self, logs: Array) -> Array:
         """The log of evidence times hyperprior, as a density of the log tightness."""
         tightness = np.exp(logs)
         evidence = self.family.log_normaliser(tightness) - self.prior.log_normaliser(tightness)
@@ -145,7 +145,7 @@ class LearnedTightness:
         while True:
             middle, half = (low + high) / 2, (high - low) / 2
             logs = middle + half * nodes
-            joint = self._log_joint(logs)
+            joint = self.log_joint(logs)
             first, last = np.flatnonzero(joint >= joint.max() - _DEPTH)[[0, -1]]
             if last - first >= _NODES * 0.45:
                 return middle, half, joint
@@ -193,14 +193,13 @@ class LearnedTightness:
     def draw(self, size: int, rng: np.random.Generator) -> Sample:
         """Independent draws."""
         tightness = self.tightness.quantile(rng.random(size))
-        base, (origin, basis) = self.family.base, self.family.frame
-
-        def place(noise: Array, block: slice) -> Array:
-            mean, sd = self.family.coordinates(tightness[block])
-            noise *= sd[:, None, :]
-            noise += mean.mT
-            return origin.T + (noise.reshape(-1, base.k) @ basis.T).reshape(noise.shape)
-
-        root = np.linalg.cholesky(self.family.scale(tightness))
-        weights, cov = draw_regression(root, base.dof, size, base.k, place, rng)
+        family = self.family
+        weights, cov = draw_regression(
+            np.linalg.cholesky(family.scale(tightness)),
+            family.base.dof,
+            size,
+            *family.frame,
+            rng,
+            lambda block: family.coordinates(tightness[block]),
+        )
         return Sample(weights, cov, {"tightness": tightness})

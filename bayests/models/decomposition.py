@@ -20,8 +20,8 @@ from bayests.maths.randomness import Seed, generator
 from bayests.maths.recursion import recurse
 from bayests.maths.responses import contributions
 from bayests.models.display import Block, Displayed
-from bayests.models.responses import Names, label_by_shock
-from bayests.models.schema import SAMPLE_DIMS, by_chain
+from bayests.models.responses import label_by_shock
+from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.shocks import Order, identify, order_note, scale_note
 from bayests.models.summaries import interval_table
 

@@ -16,7 +16,7 @@ from bayests.maths import modes, moments
 from bayests.maths.arrays import Array, Mask
 from bayests.maths.dynamics import Complex, eigenvalues, is_stationary, spectral_radius
 from bayests.models.display import Block, Displayed
-from bayests.models.schema import Schema
+from bayests.models.schema import Names, Schema
 from bayests.models.shocks import scale_note
 from bayests.models.summaries import interval_table
 
@@ -56,9 +56,7 @@ class Dynamics(Displayed):
     @cached_property
     def roots(self) -> Complex:
         """The eigenvalues (draws, n p) of each draw's companion matrix, largest first."""
-        coefs = self.sample.coefs
-        blocks = min(len(coefs), 1 + coefs.size * coefs.shape[1] // 1_000_000)
-        return np.concatenate([eigenvalues(part) for part in np.array_split(coefs, blocks)])
+        return eigenvalues(self.sample.coefs)
 
     @cached_property
     def draws(self) -> xr.Dataset:
@@ -66,12 +64,12 @@ class Dynamics(Displayed):
 
         `persistence` is the largest modulus of a root, and `half_life` the steps in which that
         root's mode halves. `cycle_period` and `cycle_modulus` are those of the largest complex
-        root. `long_run_mean` is the mean over the seasons, with any regressors at their sample
-        means; a model with a trend has `long_run_slope`, its change per step, instead.
+        root, or of the slowest among equals. `long_run_mean` is the mean over the seasons, with any
+        regressors at their sample means; a model with a trend has `long_run_slope`, its change per
+        step, instead.
         """
         radius = spectral_radius(self.roots)
-        turning = np.pad(np.where(self.roots.imag > 0, self.roots, 0), ((0, 0), (0, 1)))
-        cycle = turning[np.arange(len(radius)), np.abs(turning).argmax(axis=1)]
+        cycle = modes.main_cycle(self.roots)
         scalars = {
             "persistence": radius,
             "half_life": np.where(self.stationary, modes.half_life(radius), np.nan),
@@ -112,11 +110,11 @@ class Dynamics(Displayed):
             tables.append(table.set_axis(labels).assign(share=share))
         return pd.concat(tables)
 
-    def plot(self, probs: Sequence[float] = (0.5, 0.9)) -> "Figure":
-        """The roots, the persistence and cycle period, and the implied autocorrelations."""
+    def plot(self, probs: Sequence[float] = (0.5, 0.9), series: Names = None) -> "Figure":
+        """The roots, the persistence and cycle period, and the implied ACF of each of `series`."""
         from bayests.plots.dynamics import plot_dynamics
 
-        return plot_dynamics(self, probs)
+        return plot_dynamics(self, probs, series=series)
 
     def blocks(self) -> Sequence[Block]:
         design, used = self.sample.design, len(self.sample)

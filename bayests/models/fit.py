@@ -15,7 +15,7 @@ from bayests.data.calendar import show
 from bayests.data.design import Design
 from bayests.data.table import Data
 from bayests.engines.draws import Draws
-from bayests.errors import ConvergenceWarning, FitWarning, ModelError
+from bayests.errors import ConvergenceWarning, FitWarning, ModelError, warn
 from bayests.maths.randomness import Seed, generator
 from bayests.maths.threads import one_thread
 from bayests.models.agreement import Agreement, compare_exact
@@ -123,10 +123,9 @@ class Fit(Displayed):
     @property
     def cautions(self) -> list[tuple[str, type[FitWarning]]]:
         """What `fit` warned of, each with its category."""
-        dominates = self.problem.prior_dominates
-        cautions: list[tuple[str, type[FitWarning]]] = (
-            [(dominates, FitWarning)] if dominates else []
-        )
+        cautions: list[tuple[str, type[FitWarning]]] = []
+        if dominates := self.problem.prior_dominates:
+            cautions.append((dominates, FitWarning))
         return cautions + [(finding, ConvergenceWarning) for finding in self.findings]
 
     def summary(self, prob: float = 0.9) -> pd.DataFrame:
@@ -291,3 +290,9 @@ class Fit(Displayed):
             )
             return ["\n".join(lines), shown, "summary() lists all the parameters."]
         return ["\n".join(lines), self.summary()]
+
+
+def warn_of_cautions(fit: Fit) -> None:
+    """Raise each of the fit's cautions as a warning."""
+    for message, category in fit.cautions:
+        warn(message, category)

@@ -16,11 +16,11 @@ from bayests.data.table import Data, align
 from bayests.engines import paths
 from bayests.errors import DataError, ModelError, require_count
 from bayests.maths.arrays import Array
-from bayests.maths.dynamics import is_stationary
+from bayests.maths.dynamics import is_stationary, shrink_roots
 from bayests.maths.quantiles import quantiles
 from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
-from bayests.models.schema import SAMPLE_DIMS, by_chain
+from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import entry_index, interval_table
 
 if TYPE_CHECKING:
@@ -75,8 +75,7 @@ class Forecast(Displayed):
         design = self.fit.design
         cost = design.order**2 if design.n == 1 else (design.n * design.order) ** 3
         draws = self.fit.draws.thinned(max(100, int(_ROOT_BUDGET / max(cost, 1))))
-        shrunk = draws.coefs / radius ** np.arange(1, design.order + 1)[:, None, None]
-        return float(1 - is_stationary(shrunk).mean())
+        return float(1 - is_stationary(shrink_roots(draws.coefs, radius)).mean())
 
     def summary(self, prob: float = 0.9) -> pd.DataFrame:
         """The mean, sd, median and equal-tailed `prob` interval at each date (and series)."""
@@ -92,7 +91,7 @@ class Forecast(Displayed):
         self,
         probs: Sequence[float] = (0.5, 0.8, 0.95),
         history: int | None = None,
-        series: Sequence[str] | None = None,
+        series: Names = None,
     ) -> "Figure":
         """A fan chart with the last `history` rows of data, and a panel for each of `series`."""
         from bayests.plots.forecast import plot_forecast

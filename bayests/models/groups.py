@@ -12,7 +12,7 @@ from bayests.engines.draws import Draws
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.models.problem import Problem
-from bayests.models.schema import SAMPLE_DIMS, Schema
+from bayests.models.schema import SAMPLE_DIMS, Schema, coordinates
 
 #: The unknowns beside `B` and `cov` that a posterior may hold.
 EXTRAS = ("tightness", "global_scale", "long_run_mean", "nu", "missing")
@@ -22,21 +22,23 @@ def build_idata(schema: Schema, draws: Draws, stats: Mapping[str, NDArray[Any]])
     """The groups of a fit. `observed_data` holds the fitted rows, in the data's own units."""
     posterior = schema.posterior(draws)
     posterior.attrs = {"sample_dims": list(SAMPLE_DIMS), "inference_library": "bayests"}
-    groups = {"posterior": posterior, "observed_data": observed(schema).to_dataset()}
+    groups = {"posterior": posterior, "observed_data": observed(schema)}
     if stats:
         variables = {name: (SAMPLE_DIMS, values) for name, values in stats.items()}
-        groups["sample_stats"] = xr.Dataset(variables, {dim: posterior[dim] for dim in SAMPLE_DIMS})
+        labels = {dim: range(posterior.sizes[dim]) for dim in SAMPLE_DIMS}
+        groups["sample_stats"] = xr.Dataset(variables, coordinates(**labels))
     tree = xr.DataTree()
     # Assigning the children skips the copy that the constructor makes of each.
     tree.children = {name: xr.DataTree(group) for name, group in groups.items()}
     return tree
 
 
-def observed(schema: Schema) -> xr.DataArray:
-    """The data at the complete rows of the likelihood."""
+def observed(schema: Schema) -> xr.Dataset:
+    """The data `y` at the complete rows of the likelihood."""
     table, rows = schema.design.table, schema.design.rows
     coords = {"time": table.index[rows].rename("time")}
-    return schema.series_array(table.values[rows], ("time", "series"), coords, "y")
+    variable, labels = schema.series_variable(table.values[rows], ("time", "series"), coords)
+    return xr.Dataset({"y": variable}, labels)
 
 
 def read_idata(problem: Problem, idata: xr.DataTree) -> tuple[Draws, dict[str, Array], list[str]]:

@@ -15,10 +15,10 @@ from bayests.maths.arrays import Array
 from bayests.maths.gaussian import Gaussian, covariance_matrix, finite_array
 from bayests.maths.randomness import Seed, generator
 from bayests.maths.recursion import propagate, recurse
-from bayests.maths.responses import responses, variance_shares
+from bayests.maths.responses import accumulate, responses, to_variance_shares
 from bayests.models.display import Block, Displayed
 from bayests.models.modes import Modes, root_table
-from bayests.models.shocks import Order, identify
+from bayests.models.shocks import Order, check_cumulative, identify
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -158,13 +158,16 @@ class Process(Displayed):
         self, steps: int, kind: str = "cholesky", order: Order = None, cumulative: bool = False
     ) -> Array:
         """Impulse responses (steps + 1[, series, shock]) at horizons 0..steps, as `Fit.irf`."""
+        check_cumulative(cumulative)
         impacts, _ = identify(self._noise.cov, self.names, kind, order)
-        return self._trim(responses(self._coefs, impacts, self._count(steps, 0), cumulative), 2)
+        values = responses(self._coefs, impacts, self._count(steps, 0))
+        return self._trim(accumulate(values) if cumulative else values, 2)
 
     def fevd(self, steps: int, order: Order = None) -> Array:
         """Shares (steps[, series, shock]) of forecast error variance at horizons 1..steps."""
         impacts, _ = identify(self._noise.cov, self.names, "cholesky", order)
-        return self._trim(variance_shares(self._coefs, impacts, self._count(steps)), 2)
+        values = responses(self._coefs, impacts, self._count(steps) - 1)
+        return self._trim(to_variance_shares(values), 2)
 
     def simulate(
         self,

@@ -4,18 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from bayests import limits
-from bayests.errors import ModelError, require_count
+from bayests.errors import require_count
 from bayests.maths.arrays import Array
-from bayests.maths.responses import responses, variance_shares
+from bayests.maths.responses import accumulate, responses, to_variance_shares
 from bayests.models.display import Block, Displayed
-from bayests.models.schema import SAMPLE_DIMS, by_chain
-from bayests.models.shocks import Order, identify, order_note, scale_note
+from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
+from bayests.models.shocks import (
+    Order,
+    check_cumulative,
+    cholesky_order,
+    identify,
+    order_note,
+    scale_note,
+)
 from bayests.models.summaries import interval_table
 
 if TYPE_CHECKING:
@@ -23,9 +31,12 @@ if TYPE_CHECKING:
 
     from bayests.models.fit import Fit
 
-type Names = str | Sequence[str] | None
-
 _PRINTED_HORIZONS = 6
+#: The most numbers (64 MB) that `irf` keeps for `fevd`.
+_SPARE_CELLS = 8_000_000
+#: The order and a copy of the latest Cholesky responses, which `fevd` need not compute again.
+#: It has one entry at most, and no result shares its memory until `fevd` has taken it out.
+_spare: "WeakKeyDictionary[Fit, tuple[tuple[str, ...], Array]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -105,8 +116,7 @@ def irf(
     cumulative : whether to sum over horizons, which turns a differenced series back into levels
     """
     steps, design = _horizon(fit, steps, 0), fit.design
-    if not isinstance(cumulative, bool | np.bool_):
-        raise ModelError(f"cumulative must be True or False, not {cumulative!r}.")
+    check_cumulative(cumulative)
     cov, nu, size = fit.draws.cov, fit.draws.nu, "one standard deviation"
     if nu is not None and nu.min() > 2:
         cov = cov * (nu / (nu - 2))[:, None, None]
@@ -118,9 +128,13 @@ def irf(
         "cholesky": f"a shock of {size}",
         "generalised": f"a generalised shock of {size}",
     }[kind]
+    values = responses(fit.draws.coefs, impacts, steps)
+    if kind == "cholesky" and values.size <= _SPARE_CELLS:
+        _spare.clear()
+        _spare[fit] = chosen, values.copy()
     return Responses(
         fit,
-        responses(fit.draws.coefs, impacts, steps, cumulative),
+        accumulate(values) if cumulative else values,
         range(steps + 1),
         f"{'Cumulative responses' if cumulative else 'Responses'} to {what}",
         (
@@ -139,10 +153,14 @@ def fevd(fit: "Fit", steps: int, order: Order = None) -> VarianceShares:
     `order` is as in `irf`.
     """
     steps, names = _horizon(fit, steps, 1), fit.design.table.names
-    impacts, chosen = identify(fit.draws.cov, names, "cholesky", order)
+    chosen = cholesky_order(names, order)
+    spare_order, values = _spare.pop(fit, (None, None))
+    if values is None or spare_order != chosen or values.shape[1] < steps:
+        impacts, _ = identify(fit.draws.cov, names, "cholesky", chosen)
+        values = responses(fit.draws.coefs, impacts, steps - 1)
     return VarianceShares(
         fit,
-        variance_shares(fit.draws.coefs, impacts, steps),
+        to_variance_shares(values[:, :steps]),
         range(1, steps + 1),
         "Shares of the forecast error variance",
         (order_note(chosen), scale_note(fit.design.transform, names)),
@@ -153,9 +171,7 @@ def label_by_shock(
     fit: "Fit", values: Array, along: dict[str, range | pd.Index], name: str
 ) -> xr.DataArray:
     """Label `values` (chain, draw, along, series, shock); an AR loses the last two."""
-    dims = (*SAMPLE_DIMS, *along, "series", "source")
-    labelled = fit.schema.series_array(values, dims, along, name)
-    return labelled if fit.model.univariate else labelled.rename(source="shock")
+    return fit.schema.series_array(values, (*SAMPLE_DIMS, *along, "series", "shock"), along, name)
 
 
 def _horizon(fit: "Fit", steps: int, least: int) -> int:

@@ -1,7 +1,8 @@
 """The names and dimensions of the posterior. Every label on a parameter comes from here."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,9 @@ from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.priors.settings import parts
 
+#: One series, several, or None for all.
+type Names = str | Sequence[str] | None
+
 _DIMS = {
     "intercept": ("series",),
     "coefs": ("lag", "series", "source"),
@@ -23,7 +27,8 @@ _DIMS = {
     "missing": ("gap",),
     "long_run_mean": ("series",),
 }
-_SERIES_DIMS = ("series", "source", "series_bis")
+_PARAMETER_SERIES_DIMS = ("series", "source", "series_bis")
+_SERIES_DIMS = (*_PARAMETER_SERIES_DIMS, "shock")
 SAMPLE_DIMS = ("chain", "draw")
 
 
@@ -39,7 +44,7 @@ class Schema:
         """The labels of the parameters' dimensions."""
         design = self.design
         beta = design.fixed_names[design.terms.has_intercept :]
-        series = {dim: list(design.table.names) for dim in _SERIES_DIMS}
+        series = {dim: list(design.table.names) for dim in _PARAMETER_SERIES_DIMS}
         return {"lag": list(design.lags), "regressor": list(beta), **series}
 
     def dims(self, name: str) -> tuple[str, ...]:
@@ -89,11 +94,9 @@ class Schema:
             }
         variables = {name: ((*lead, *self.dims(name)), values) for name, values in named.items()}
         used = {dim for dims, _ in variables.values() for dim in dims}
-        coords = {dim: labels for dim, labels in self.coords.items() if dim in used}
-        coords |= {
-            dim: np.arange(size) for dim, size in zip(lead, named["sigma"].shape, strict=False)
-        }
-        return xr.Dataset(variables, coords)
+        labels = {dim: tuple(each) for dim, each in self.coords.items() if dim in used}
+        counted = dict(zip(lead, map(range, named["sigma"].shape), strict=False))
+        return xr.Dataset(variables, coordinates(**labels, **counted))
 
     def posterior(self, draws: Draws) -> xr.Dataset:
         """The draws as an ArviZ group. Sampled gaps are reported in levels."""
@@ -145,11 +148,24 @@ class Schema:
         name: str | None = None,
     ) -> xr.DataArray:
         """Label `values`, whose `dims` may include series dims; an AR's are dropped."""
-        dropped = tuple(axis for axis, dim in enumerate(dims) if dim not in self.kept(dims))
-        labels = {dim: np.arange(size) for dim, size in zip(dims, values.shape, strict=True)}
-        labels |= self.coords | dict(coords)
+        (kept, squeezed), labels = self.series_variable(values, dims, coords)
+        return xr.DataArray(squeezed, labels, kept, name)
+
+    def series_variable(
+        self, values: Array, dims: tuple[str, ...], coords: Mapping[str, Any]
+    ) -> tuple[tuple[tuple[str, ...], Array], dict[str, Any]]:
+        """The (dims, values) and the coordinates of `series_array`, as a Dataset takes them."""
         kept = self.kept(dims)
-        return xr.DataArray(values.squeeze(dropped), {dim: labels[dim] for dim in kept}, kept, name)
+        dropped = tuple(axis for axis, dim in enumerate(dims) if dim not in kept)
+        counted = {dim: np.arange(size) for dim, size in zip(dims, values.shape, strict=True)}
+        labels = counted | self.coords | {"shock": list(self.design.table.names)} | dict(coords)
+        return (kept, values.squeeze(dropped)), {dim: labels[dim] for dim in kept}
+
+
+@lru_cache(maxsize=32)
+def coordinates(**labels: Sequence[Any]) -> xr.Coordinates:
+    """Indexes for hashable `labels`. Building them is much of the cost of a small fit's groups."""
+    return xr.Coordinates({dim: np.array(each) for dim, each in labels.items()})
 
 
 def by_chain(values: Array, chains: int) -> Array:

@@ -19,8 +19,14 @@ def identify(
     require_choice("kind", kind, KINDS)
     if order is not None and kind != "cholesky":
         raise ModelError(f'order has no effect on kind="{kind}". Drop it, or use kind="cholesky".')
+    chosen = cholesky_order(names, order)
+    return impact(cov, kind, np.array([names.index(name) for name in chosen])), chosen
+
+
+def cholesky_order(names: Sequence[str], order: Order) -> tuple[str, ...]:
+    """The names in the user's `order`, which is checked; by default as they stand."""
     if order is None:
-        order = names
+        return tuple(names)
     listed = isinstance(order, Iterable) and not isinstance(order, str | set | frozenset)
     chosen = tuple(str(name) for name in order) if listed else ()
     if sorted(chosen) != sorted(names):
@@ -28,7 +34,13 @@ def identify(
             f"order must list each of {list(names)} once, starting with the series that responds "
             f"to no other within a step. It is {order!r}."
         )
-    return impact(cov, kind, np.array([names.index(name) for name in chosen])), chosen
+    return chosen
+
+
+def check_cumulative(cumulative: object) -> None:
+    """Refuse anything but True or False: any text would count as True."""
+    if not isinstance(cumulative, bool | np.bool_):
+        raise ModelError(f"cumulative must be True or False, not {cumulative!r}.")
 
 
 def scale_note(transform: Transform, names: Sequence[str]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from bayests import limits
@@ -14,11 +15,12 @@ from bayests.data.design import Design
 from bayests.data.table import Data, Table, as_exog, as_table, select_rows
 from bayests.data.terms import SeasonalSpec, Terms, check_seasonal
 from bayests.data.transforms import Transform, TransformSpec, check_transform
-from bayests.errors import DataError, ModelError, require_choice, require_count, warn
+from bayests.errors import DataError, ModelError, require_choice, require_count
+from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed
 from bayests.maths.threads import one_thread
 from bayests.models.display import Block, Displayed
-from bayests.models.fit import Fit
+from bayests.models.fit import Fit, warn_of_cautions
 from bayests.models.problem import Problem, Sampling
 from bayests.models.wording import describe_model
 from bayests.priors import Minnesota, Prior
@@ -99,8 +101,7 @@ class Specification(Displayed):
         """
         sampling = Sampling(method, draws, chains, tune, target_accept)
         fit = Fit.of(self.problem(data, exog, exclude), sampling, seed, progressbar)
-        for message, category in fit.cautions:
-            warn(message, category)
+        warn_of_cautions(fit)
         return fit
 
     def to_pymc(self, data: Data, exog: Data | None = None, *, exclude: Any = None) -> "pm.Model":
@@ -124,8 +125,7 @@ class Specification(Displayed):
 
         fit = Fit.from_idata(self.problem(data, exog, exclude), idata)
         fit.idata["posterior"].update(added_variables(fit.problem, idata))
-        for message, category in fit.cautions:
-            warn(message, category)
+        warn_of_cautions(fit)
         return fit
 
     def prior_predictive(
@@ -163,7 +163,7 @@ class Autoregression(Specification):
     innovations : "normal" or "student_t"
     volatility : sequence, optional
         The known sd of each row's shock, relative to a future shock's.
-    presample : sequence, optional
+    presample : sequence, or DataFrame or dict by series, optional
         Values (after logs) to assume before the first row, so that the lags cost no rows.
     """
 
@@ -196,6 +196,8 @@ class Autoregression(Specification):
             object.__setattr__(self, "seasonal", int(self.seasonal))
         if isinstance(self.transform, Mapping):
             object.__setattr__(self, "transform", {str(k): v for k, v in self.transform.items()})
+        for name in ("volatility", "presample"):
+            object.__setattr__(self, name, _oldest_first(getattr(self, name)))
         store(self, "volatility", positive=True)
         store(self, "presample")
 
@@ -212,14 +214,9 @@ class Autoregression(Specification):
 
     def design(self, table: Table, exog: Data | None = None, exclude: Any = None) -> Design:
         """The regression that this model makes of the data."""
-        rows, n = table.values.shape
+        rows = len(table.values)
         if self.volatility is not None and np.shape(self.volatility) != (rows,):
             raise ModelError(f"volatility needs one value for each of the {rows} rows.")
-        if self.presample is not None and np.shape(self.presample)[1:] not in (
-            (n,),
-            () if n == 1 else None,
-        ):
-            raise ModelError(f"presample needs a column for each of the {n} series.")
         design = Design(
             table,
             self.lag_list,
@@ -228,7 +225,7 @@ class Autoregression(Specification):
             None if exog is None else as_exog(exog, table),
             None if exclude is None else select_rows(table.index, exclude, "exclude"),
             None if self.volatility is None else np.array(self.volatility),
-            None if self.presample is None else np.reshape(self.presample, (-1, n)),
+            None if self.presample is None else _presample_rows(self.presample, table.names),
         )
         screening.check_size(design)
         return design
@@ -244,6 +241,26 @@ def _checked_lags(lags: Any) -> int | tuple[int, ...]:
     if len(set(listed)) < len(listed):
         raise ModelError(f"lags={listed} names a lag twice. List each once.")
     return tuple(sorted(listed))
+
+
+def _oldest_first(values: Any) -> Any:
+    """A Series as its values, and a DataFrame as each column's by name, in the index's order."""
+    if isinstance(values, pd.DataFrame):
+        return values.sort_index().to_dict("list")
+    return values.sort_index().to_numpy() if isinstance(values, pd.Series) else values
+
+
+def _presample_rows(presample: Any, names: Sequence[str]) -> Array:
+    """(rows, n) the presample, with its columns in the order of `names`."""
+    if isinstance(presample, Mapping) and set(presample) == set(names):
+        columns = [presample[name] for name in names]
+        if len({np.shape(column) for column in columns}) == 1:
+            presample = np.column_stack(columns)
+    rows = np.array(presample)
+    rows = rows[:, None] if rows.ndim == 1 else rows
+    if rows.shape[1:] != (len(names),):
+        raise ModelError(f"presample needs rows with a column for each of {list(names)}.")
+    return rows
 
 
 class AR(Autoregression):

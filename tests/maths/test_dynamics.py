@@ -35,6 +35,7 @@ def test_stationarity_is_decided_near_the_circle_in_any_units(seed, p, n):
         ([1, 1, 0.5], False),
         ([1, 1, 1], False),
         ([1.001, 1.002], False),
+        ([1.005, 1.015], False),
         ([0.999] * 3, True),
         ([0, 0], True),
     ],
@@ -53,7 +54,7 @@ def test_no_lags_and_no_draws():
     assert is_stationary(np.zeros((0, 2, 3, 3))).shape == (0,)
 
 
-@pytest.mark.parametrize(("p", "n"), [(1, 1), (4, 1), (1, 2), (3, 3)])
+@pytest.mark.parametrize(("p", "n"), [(1, 1), (4, 1), (1, 2), (3, 3), (2, 7)])
 def test_batches_match_statsmodels_draw_by_draw(p, n):
     rng = np.random.default_rng(p + n)
     coefs = with_radius(rng, rng.uniform(0.3, 0.999, (2, 500)), p, n)
@@ -61,7 +62,8 @@ def test_batches_match_statsmodels_draw_by_draw(p, n):
     cov = root @ root.mT
     gamma, mean = moments.autocovariance(coefs, cov, 8), moments.long_run_mean(coefs, intercept)
     impacts = responses.impact(cov, "cholesky", np.arange(n))
-    irf, fevd = responses.responses(coefs, impacts, 8), responses.variance_shares(coefs, impacts, 9)
+    irf = responses.responses(coefs, impacts, 8)
+    fevd = responses.to_variance_shares(irf.copy())
     for draw in [(0, 0), (0, 499), (1, 250), (1, 499)]:
         peer = VARProcess(coefs[draw], intercept[draw][:, None], cov[draw])
         assert_allclose(gamma[draw], peer.acf(8), rtol=1e-8, atol=1e-10)

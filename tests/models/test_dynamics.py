@@ -76,3 +76,17 @@ def test_no_lags_and_no_stationary_draw(n):
     assert "stationarity: 0.0%" in repr(explosive)
     assert explosive.acf.isnull().all()
     assert not any("ACF" in ax.get_title() for ax in explosive.plot().axes)
+
+
+def test_the_cycle_of_equal_seasonal_roots_is_the_season():
+    fit = bt.AR([12]).fit(bt.datasets.co2(), draws=25, seed=0)
+    found = fit.dynamics().draws
+    assert_allclose(found["cycle_period"], 12)
+    assert_allclose(found["cycle_modulus"], fit.draws.weights[:, 1, 0] ** (1 / 12))
+
+
+def test_the_plot_shows_the_chosen_series():
+    data = bt.Process(np.eye(3) / 2, 1).simulate(100, seed=0)
+    figure = bt.VAR(1).fit(data, draws=10, seed=0).dynamics().plot(series="y2")
+    titles = [ax.get_title() for ax in figure.axes if "ACF" in ax.get_title()]
+    assert titles == ["Implied ACF of y2"]

@@ -114,3 +114,37 @@ def test_summaries_and_plots_show_the_draws(fit):
 def test_bad_requests_are_refused(fit, call, message):
     with pytest.raises(bt.ModelError, match=message):
         call(fit)
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        {"steps": 8},
+        {"steps": 5, "cumulative": True},
+        {"steps": 4},
+        {"steps": 8, "order": ["c", "a", "b"]},
+        {"steps": 8, "kind": "generalised"},
+    ],
+)
+def test_shares_do_not_depend_on_earlier_results(fit, earlier):
+    expected = replace(fit).fevd(6).values
+    responses = fit.irf(**earlier)
+    responses.values[:] = 7
+    shares = fit.fevd(6)
+    assert_allclose(shares.draws, expected.reshape(shares.draws.shape))
+    assert (responses.values == 7).all()
+    shares.values[:] = 7
+    assert_allclose(fit.fevd(6).values, expected)
+
+
+def test_shares_are_not_taken_from_another_fit(fit):
+    other = bt.VAR(1).fit(DATA, **SMALL)
+    expected = other.fevd(6).values
+    fit.irf(6)
+    assert_allclose(other.fevd(6).values, expected)
+
+
+def test_cumulative_is_true_or_false(fit):
+    for source in (fit, PROCESS):
+        with pytest.raises(bt.ModelError, match="True or False"):
+            source.irf(2, cumulative="no")

@@ -87,3 +87,15 @@ def test_an_exact_fit_loads_neither_pymc_nor_matplotlib():
         "assert not {'pymc', 'pytensor', 'matplotlib'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_presample_and_volatility_take_pandas():
+    data = bt.datasets.macro()[["unemp", "tbilrate"]]
+    first, rest = data.iloc[:2], data.iloc[2:]
+    volatility = 1 + rest["unemp"] / 10
+    model = bt.VAR(2, presample=first.iloc[::-1, ::-1], volatility=volatility[::-1])
+    design = model.problem(rest).design
+    np.testing.assert_array_equal(design.levels, data)
+    np.testing.assert_array_equal(design.volatility, volatility)
+    with pytest.raises(bt.ModelError, match="a column for each of"):
+        bt.VAR(2, presample=first.add_prefix("other ")).problem(rest)
