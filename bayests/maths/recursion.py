@@ -75,7 +75,8 @@ def recurse_from(coefs: Array, history: Array, inputs: Array) -> Array:
     padded = np.vstack([history, np.zeros((steps, n))])
     seen = padded[np.arange(steps) + np.arange(p - 1, -1, -1)[:, None]].mT.reshape(p * n, steps)
     known = (coefs.swapaxes(1, 2).reshape(size * n, p * n) @ seen).reshape(size, n, steps).mT
-    return recurse(coefs[:, :steps], np.empty((0, n)), inputs + known)
+    known += inputs
+    return recurse(coefs[:, :steps], np.empty((0, n)), known)
 
 
 def _advance(coefs: Array, history: Array, inputs: Array, steps: int) -> Array:
@@ -93,7 +94,8 @@ def _advance(coefs: Array, history: Array, inputs: Array, steps: int) -> Array:
     path = stack.reshape(size, length, n, stack.shape[-1])[:, ::-1, :, :m]
     future = path[:, history.shape[1] :]
     path[:, : history.shape[1]], future[:, :forced] = history, inputs
-    for t in range(steps if p else 0):
+    # With no history, the first step has no lags to add.
+    for t in range(0 if history.shape[1] else 1, steps if p else 0):
         top = (steps - t) * n
         now, lags = stack[:, top - n : top], stack[:, top : top + p * n]
         if t % _SAFE_STEPS == _SAFE_STEPS - 1:
