@@ -101,7 +101,9 @@ def as_time_index(index: pd.Index) -> pd.Index:
 
 
 def _is_time(index: pd.Index) -> bool:
-    return isinstance(index, pd.PeriodIndex) or index.dtype.kind in "iufMm"
+    # Arrow's dates have the dtype's kind, but not the methods, of pandas' own.
+    dated = isinstance(index, pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex)
+    return dated or index.dtype.kind in "iuf"
 
 
 def regularise(index: pd.Index, observed: Mask) -> tuple[Calendar, Indices]:
@@ -164,8 +166,10 @@ def _check_span(index: pd.Index, positions: Indices) -> None:
 def _irregular(index: pd.Index) -> DataError:
     if len(index) == 1:
         return DataError(f"One date, {show(index[0])}, shows no frequency. Pass more rows.")
-    steps = pd.Series(index[1:] - index[:-1])
-    at = int(np.argmax(steps != steps.mode().iloc[0]))
+    ticks = pd.Index(index.asi8) if isinstance(index, pd.PeriodIndex) else index
+    steps = pd.Series(ticks[1:] - ticks[:-1])
+    # Months differ in length, so the first step unlike the commonest may be a sound one.
+    at = int(np.argmax(abs(steps - steps.mode().iloc[0])))
     return DataError(
         f"The dates are not regularly spaced: {show(index[at])} is followed by "
         f"{show(index[at + 1])}, unlike most rows. Resample to one frequency, or use "

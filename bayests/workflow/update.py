@@ -30,7 +30,13 @@ def update(fit: Fit, new_rows: Data, exog: Data | None, seed: Seed, progressbar:
         )
     new = new[new.index >= old.index[0]]
     frame = _merged(old.to_frame(), new, "new_rows")
-    table = as_table(frame.set_axis(with_freq(frame.index, getattr(old.index, "freq", None))))
+    try:
+        table = as_table(frame.set_axis(with_freq(frame.index, getattr(old.index, "freq", None))))
+    except DataError as error:
+        raise DataError(
+            "The labels of new_rows do not continue the data's, whose next step is "
+            f"{show(old.calendar.future(1)[0])}. Label them like the data, or pass an array."
+        ) from error
 
     exclude = None if design.excluded is None else table.index.isin(old.index[design.excluded])
     if isinstance(model, Autoregression) and model.volatility is not None:

@@ -44,6 +44,24 @@ def test_a_frequency_that_only_pandas_knows_is_continued():
     assert list(as_table(series(fridays[:30])).calendar.future(3)) == list(fridays[30:])
 
 
+@pytest.mark.parametrize("dtype", ["timestamp[s][pyarrow]", "date32[pyarrow]"])
+def test_arrow_dates_are_dates(dtype):
+    months = INDEXES["MS"]
+    frame = pd.DataFrame({"date": months[:40], "y": range(40)}).astype({"date": dtype})
+    assert list(as_table(frame).calendar.future(3)) == list(months[40:])
+
+
+def test_irregular_periods_are_refused():
+    with pytest.raises(bt.DataError, match="2001Q4 is followed by 2003Q3"):
+        as_table(series(INDEXES["quarterly periods"][[0, 2, 4, 6, 13, 15]]))
+
+
+def test_the_odd_date_among_months_is_the_one_named():
+    months = INDEXES["MS"].insert(20, pd.Timestamp("2002-08-20"))
+    with pytest.raises(bt.DataError, match="2002-08-20"):
+        as_table(series(months))
+
+
 @pytest.mark.parametrize("kind", sorted(INDEXES.keys() - {"B"}))
 def test_an_absent_row_is_a_gap(kind):
     index = INDEXES[kind]

@@ -119,6 +119,13 @@ def test_unusable_rows_are_refused(fit, rows, message):
         fit.update(rows)
 
 
+def test_dates_off_the_calendar_are_told_the_next_step():
+    fit = bt.VAR().fit(walk()[:50].to_timestamp(), **FEW)
+    ends = walk()[50:].set_axis(QUARTERS[50:].end_time.normalize())
+    with pytest.raises(bt.DataError, match="next step is 2012-07-01"):
+        fit.update(ends)
+
+
 def test_regressors_cannot_join_later(fit):
     with pytest.raises(bt.ModelError, match="without exog"):
         fit.update(walk()[50:], exog=np.arange(10))

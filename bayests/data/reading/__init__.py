@@ -11,10 +11,10 @@ The steps, in order:
 
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 
+from bayests.data.paths import expanded
 from bayests.data.reading.formats import open_sheets
 from bayests.data.reading.frame import to_frame
 from bayests.data.reading.grid import TOP, Grid, matches
@@ -105,7 +105,7 @@ def read(
         separator="\t" if separator in ("\\t", "tab") else separator,
         encoding=encoding,
     )
-    sheets = open_sheets(Path(path), request)
+    sheets = open_sheets(expanded(path), request)
     name = _choose_sheet(sheets, request)
     frame = to_frame(sheets[name](None), request)
     if len(sheets) > 1:

@@ -22,7 +22,6 @@ MOST_BYTES = 500_000_000
 def open_sheets(path: Path, request: Request) -> dict[str, Sheet]:
     """The tables in a file by sheet name. A file without sheets has one, with no name."""
     with failing(f"{str(path)!r} cannot be read"):
-        path = path.expanduser()
         if not path.is_file():
             raise DataError(f"There is no file {str(path)!r}. Give the path of a local file.")
         _require_bytes(path.stat().st_size)

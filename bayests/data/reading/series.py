@@ -7,7 +7,7 @@ import pandas as pd
 
 from bayests.data.reading.body import Body
 from bayests.data.reading.codes import blank_codes
-from bayests.data.reading.grid import matches, position_name
+from bayests.data.reading.grid import in_order, matches, position_name
 from bayests.data.reading.numbers import PLAIN, choose_decimal, read_numbers
 from bayests.data.reading.request import Request, either, some
 from bayests.data.reading.roles import role_of
@@ -121,4 +121,9 @@ def _tells_time(values: Array, name: str, column: int, index: pd.Index) -> bool:
             return True
     if role in ("year", "quarter", "month", "day", "hour", "minute"):
         return bool((values == getattr(index, role)).all())
-    return role in ("date", "week", "doy")
+    if role not in ("date", "week", "doy"):
+        return False
+    # A measurement may be called "time" or "data", but it is neither whole nor in order.
+    in_time = values[index.argsort()]
+    in_time = in_time[~np.isnan(in_time)]
+    return in_order(in_time) or not (in_time % 1).any()

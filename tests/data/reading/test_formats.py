@@ -102,6 +102,8 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "data.csv").write_text(TEXT, "utf-8")
     assert len(bt.read("~/data.csv")) == 3
+    monkeypatch.chdir(tmp_path)
+    assert len(bt.read(Path("data.csv").rename("~old.csv"))) == 3
 
 
 def test_files_that_unpack_past_the_limit(read_text, monkeypatch):

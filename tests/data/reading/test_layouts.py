@@ -81,6 +81,10 @@ def test_layouts_of_one_table(read_text, text):
             "P,Close,Close,Open\nTicker,A,B,A\nDate,,,\n2020,5,6,1\n2021,7,8,2\n",
             {"Close A": [5, 7], "Close B": [6, 8], "Open": [1, 2]},
         ),
+        (
+            "date,x,time,unix\n2020,5,1.5,1577836800\n2021,7,0.5,1609459200\n2022,6,2.5,1640995200\n",
+            {"x": [5, 7, 6], "time": [1.5, 0.5, 2.5]},
+        ),
         ("TIME_PERIOD,OBS_VALUE,DECIMALS\n2020,5,1\n2021,7,2\n", {"OBS_VALUE": [5, 7]}),
         ("date,x\n2020-01,\n2020-02,5\n2020-04,.\n", {"x": [nan, 5, nan]}),
     ],
