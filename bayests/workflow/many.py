@@ -21,6 +21,7 @@ from bayests.maths.threads import one_thread
 from bayests.models.forecast import check_levels
 from bayests.models.problem import Sampling
 from bayests.models.specification import Specification
+from bayests.workflow.progress import progress
 
 #: The most series in one task: enough to hide the cost of sending it, few enough to show progress.
 _CHUNK = 100
@@ -70,38 +71,37 @@ def forecast_many(
         series that was forecast, such as poor convergence, are in `attrs["cautions"]`.
     """
     from joblib import Parallel, delayed, effective_n_jobs
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
 
     if not isinstance(model, Specification):
         raise ModelError(f"model must be a model such as bayests.AutoAR(), not {model!r}.")
     if require_count("n_jobs", n_jobs, least=-limits.SERIES) == 0:
         raise ModelError("n_jobs cannot be 0. Use 1 for this process, or -1 for every core.")
+    levels = quantile_columns(quantiles)
     job = _Job(
         model,
         require_count("steps", steps, most=limits.STEPS),
-        np.array(list(dict.fromkeys(check_levels(quantiles)))),
+        np.array(list(levels.values())),
         None if period is None else require_count("period", period, most=limits.ROWS),
         Sampling(method, math.ceil(require_count("draws", draws) / _CHAINS), _CHAINS),
         int(generator(seed, "many").integers(2**63)),
         str(target_col),
     )
-    columns = ["mean", *(f"q{level:.12g}" for level in job.levels)]
+    columns = ["mean", *levels]
     panel = _Panel.of(frame, id_col, time_col, target_col)
     count, remedy = len(panel.ids), "Use fewer steps, quantiles, draws or series."
     limits.require_room(f"{draws:,} paths of {steps:,} steps", draws * job.steps, remedy)
     limits.require_room(f"{count:,} forecasts", count * job.steps * len(columns), remedy)
 
     size = min(_CHUNK, math.ceil(count / (8 * max(1, effective_n_jobs(n_jobs)))))
-    tasks = (delayed(_run)(_Task(job, *chunk)) for chunk in panel.chunks(size))
-    parts = []
-    shown = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*shown, console=Console(stderr=True), disable=not progressbar) as progress:
-        bar = progress.add_task("Forecasting", total=count)
-        for part in Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(tasks):
-            parts.append(part)
-            progress.advance(bar, len(part.done))
+    tasks = map(delayed(_run), panel.tasks(job, size))
+    results = Parallel(n_jobs, return_as="generator", batch_size=1, max_nbytes=None)(tasks)
+    parts = list(progress(results, count, "Forecasting", progressbar, lambda part: len(part.done)))
     return _assemble(parts, panel, job.steps, [id_col, time_col, *columns])
+
+
+def quantile_columns(levels: float | Sequence[float]) -> dict[str, float]:
+    """The distinct levels, checked, by the names of their columns."""
+    return {f"q{level:.12g}": level for level in check_levels(levels)}
 
 
 class _Panel(NamedTuple):
@@ -139,14 +139,16 @@ class _Panel(NamedTuple):
         array = values.to_numpy(float, na_value=np.nan) if numeric else values.to_numpy(object)
         return cls(pd.Index(labels), bounds, order, pd.Index(distinct), codes, array)
 
-    def chunks(self, size: int) -> Iterator[tuple[Any, ...]]:
-        """The data of each `_Task`. It is copied only when a worker is ready for it."""
+    def tasks(self, job: "_Job", size: int) -> Iterator["_Task"]:
+        """`size` series at a time. Their data is copied only when a worker is ready for it."""
         for first in range(0, len(self.ids), size):
             bounds = self.bounds[first : first + size + 1]
             rows = self.order[bounds[0] : bounds[-1]]
             codes, used = pd.factorize(self.date_codes[rows])
             ids = self.ids[first : first + size].tolist()
-            yield ids, bounds - bounds[0], self.dates.take(used), codes, self.values[rows]
+            yield _Task(
+                job, ids, bounds - bounds[0], self.dates.take(used), codes, self.values[rows]
+            )
 
 
 def _column(frame: pd.DataFrame, name: str) -> Any:

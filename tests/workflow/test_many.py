@@ -142,7 +142,9 @@ def test_period_sets_the_season(model, dates):
     np.testing.assert_allclose(run(frame, model, 6, period=6)["q0.5"], pattern, atol=0.5)
 
 
-def test_progress_is_shown_unless_switched_off(panel, capsys):
+def test_progress_is_shown_on_a_terminal_unless_switched_off(panel, capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
     run(panel)
     assert capsys.readouterr() == ("", "")
     run(panel, progressbar=True)
