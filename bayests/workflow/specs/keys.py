@@ -58,7 +58,7 @@ ANALYSES: dict[str, dict[str, Kind]] = {
     "impute": {},
 }
 
-SECTIONS: dict[str, dict[str, Kind]] = {
+_SETUP: dict[str, dict[str, Kind]] = {
     "data": {
         "file": TEXT,
         "dataset": TEXT,
@@ -75,6 +75,10 @@ SECTIONS: dict[str, dict[str, Kind]] = {
         "tune": COUNT,
         "target_accept": NUMBER,
     },
+}
+
+#: The sections that each ask for a result.
+TASKS: dict[str, dict[str, Kind]] = {
     "forecast": {
         "steps": COUNT,
         "prob": NUMBER,
@@ -95,6 +99,7 @@ SECTIONS: dict[str, dict[str, Kind]] = {
     **ANALYSES,
 }
 
+_SECTIONS = _SETUP | TASKS
 _REQUIRED = {
     "forecast": ["steps"],
     "irf": ["steps"],
@@ -106,9 +111,9 @@ _REQUIRED = {
 
 def check_keys(document: Mapping[str, Any]) -> None:
     """Refuse an unknown or absent key, or a value of the wrong kind. Models check their own."""
-    top = {"seed": COUNT} | dict.fromkeys(["model", "models", *SECTIONS], TABLE)
+    top = {"seed": COUNT} | dict.fromkeys(["model", "models", *_SECTIONS], TABLE)
     _check("The spec", document, top, ["data"])
-    for name, keys in SECTIONS.items():
+    for name, keys in _SECTIONS.items():
         if name in document:
             _check(f"[{name}]", document[name], keys, _REQUIRED.get(name, []))
     models = document.get("models", {})

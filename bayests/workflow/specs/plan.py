@@ -80,24 +80,7 @@ class Spec:
             if name == "compare":
                 best = result.table.index[0]
         yield from self._of_prior(self.models[best], progressbar)
-        fit = Fit.of(problems[best], self.sampling, self.seed, progressbar)
-        for caution in fit.cautions:
-            warn(*caution)
-        yield "fit", fit
-        comparable = fit.problem.has_closed_form and "missing" not in fit.draws.extras
-        if fit.method == "nuts" and comparable:
-            try:
-                agreement = fit.compare_exact()
-            except ModelError as error:
-                warn(f"NUTS was not compared with the closed form. {error}")
-            else:
-                yield "compare_exact", agreement
-        for name in ANALYSES:
-            if name in self.tasks:
-                seed = {"seed": self.seed} if name == "impute" else {}
-                yield name, getattr(fit, name)(**self.tasks[name], **seed)
-        if "forecast" in self.tasks:
-            yield "forecast", self._forecast(fit)
+        yield from self._of_fit(Fit.of(problems[best], self.sampling, self.seed, progressbar))
 
     def comparison(self, progressbar: bool = True) -> Results:
         """The models side by side, any backtest, and any forecast averaged over the models."""
@@ -105,8 +88,9 @@ class Spec:
             raise ModelError("There is one model to compare. Name two or more, as [models.NAME].")
         self._checked()
         results = {}
-        for name, results[name] in self._contests(progressbar):
-            yield name, results[name]
+        for name, result in self._contests(progressbar):
+            results[name] = result
+            yield name, result
         if "forecast" in self.tasks:
             yield "forecast", self._forecast(results["compare"])
 
@@ -125,13 +109,30 @@ class Spec:
             yield "prior_predictive", implied
         if (keys := self.tasks.get("calibrate")) is not None:
             keys = {**keys, "method": self.sampling.method, "progressbar": progressbar}
-            yield (
-                "calibrate",
-                bayests.calibrate(model, self.data, self.exog, seed=self.seed, **keys),
-            )
+            ranks = bayests.calibrate(model, self.data, self.exog, seed=self.seed, **keys)
+            yield "calibrate", ranks
         if (keys := self.tasks.get("sensitivity")) is not None:
             shared = self._shared(progressbar)
             yield "sensitivity", bayests.sensitivity(model, self.data, **keys, **shared)
+
+    def _of_fit(self, fit: Fit) -> Results:
+        for caution in fit.cautions:
+            warn(*caution)
+        yield "fit", fit
+        comparable = fit.problem.has_closed_form and "missing" not in fit.draws.extras
+        if fit.method == "nuts" and comparable:
+            try:
+                agreement = fit.compare_exact()
+            except ModelError as error:
+                warn(f"NUTS was not compared with the closed form. {error}")
+            else:
+                yield "compare_exact", agreement
+        for name in ANALYSES:
+            if name in self.tasks:
+                seed = {"seed": self.seed} if name == "impute" else {}
+                yield name, getattr(fit, name)(**self.tasks[name], **seed)
+        if "forecast" in self.tasks:
+            yield "forecast", self._forecast(fit)
 
     def _shared(self, progressbar: bool) -> dict[str, Any]:
         """The arguments of every function that makes its own fits."""

@@ -1,5 +1,6 @@
 """Read a TOML spec: the data, the models, and what to do with them."""
 
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,23 +12,26 @@ import numpy as np
 import pandas as pd
 
 from bayests import datasets, limits
+from bayests.data.paths import expanded
 from bayests.data.reading import read
 from bayests.data.reading.request import as_texts
 from bayests.data.table import as_table, select_rows
 from bayests.errors import DataError, ModelError, require_choice, require_count, require_number
 from bayests.models.problem import Sampling
 from bayests.models.specification import Specification
-from bayests.workflow.specs.keys import NUMBER, READING, SECTIONS, check_keys, unknown
+from bayests.workflow.specs.keys import NUMBER, READING, TASKS, check_keys, unknown
 from bayests.workflow.specs.plan import Spec
 from bayests.workflow.storage.serial import model_from_dict
 
 _LARGEST_SPEC = 10_000_000
+#: The options of `read` that tell how a person writes, and not how one file is laid out.
+_STYLE = ("dayfirst", "date_format", "decimal", "separator", "encoding")
 
 
 def read_spec(path: str | PathLike[str]) -> Spec:
     """Read the TOML file that `bayests run` takes, and the data that it names.
 
-    Files are found relative to the spec. Nothing is fitted until `Spec.fit` or `Spec.run`.
+    Files are found relative to the spec. Nothing is fitted until `Spec.run`.
 
     Raises
     ------
@@ -36,7 +40,7 @@ def read_spec(path: str | PathLike[str]) -> Spec:
     DataError
         If the data cannot be read.
     """
-    path = Path(path)
+    path = expanded(path)
     with _within(f"{path}:"):
         document = _parse(path)
         check_keys(document)
@@ -46,12 +50,11 @@ def read_spec(path: str | PathLike[str]) -> Spec:
         models = _models(document)
         with _within("[fit]"):
             sampling = Sampling(**document.get("fit", {}))
-        files = _Files(path)
+        files = _Files(path, document["data"])
         with _within("[data]"):
             data, exog = _data(document["data"], files)
             exclude = _spans(document["data"].get("exclude", []))
-        tasks = {name: document[name] for name in SECTIONS if name in document}
-        tasks = {name: keys for name, keys in tasks.items() if name not in ("data", "fit")}
+        tasks = {name: document[name] for name in TASKS if name in document}
         many = "id_column" in document["data"]
         if many:
             _check_many(document)
@@ -78,18 +81,28 @@ def _parse(path: Path) -> dict[str, Any]:
     except OSError as error:
         raise ModelError(f"{error.strerror}. Check the path of the spec.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise ModelError(f"This is not a TOML spec in UTF-8: {error}.") from None
+        escape = re.search("hex value|Unescaped|scalar value", str(error))
+        remedy = " Write a Windows path with / or in 'single quotes'." if escape else ""
+        raise ModelError(f"This is not a TOML spec in UTF-8: {error}.{remedy}") from None
 
 
 class _Files:
     """Reads files relative to a spec, and remembers them so that no output overwrites one."""
 
-    def __init__(self, spec: Path) -> None:
+    def __init__(self, spec: Path, data: Mapping[str, Any]) -> None:
         self.used = [spec]
+        self._style = {key: data[key] for key in _STYLE if key in data}
 
     def read(self, name: str, **options: Any) -> pd.DataFrame:
-        self.used.append(self.used[0].parent / name)
+        self.used.append(self.used[0].parent / expanded(name))
         return read(self.used[-1], **options)
+
+    def read_future(self, name: str) -> pd.DataFrame:
+        """A file of future values. It has no options, so the data's settle what it leaves open."""
+        try:
+            return self.read(name)
+        except DataError:
+            return read(self.used[-1], **self._style)
 
 
 def _models(document: Mapping[str, Any]) -> dict[str, Specification]:
@@ -114,6 +127,8 @@ def _data(keys: Mapping[str, Any], files: _Files) -> tuple[pd.DataFrame, pd.Data
     if ("file" in keys) == ("dataset" in keys):
         raise ModelError('needs either file = "PATH" or dataset = "NAME", and not both.')
     columns, exog = list(as_texts(keys.get("columns"))), list(as_texts(keys.get("exog")))
+    for name in set(columns) & set(exog):
+        raise ModelError(f"{name!r} is in both columns and exog. Remove it from one of them.")
     options = {key: value for key, value in keys.items() if key in READING and key != "columns"}
     if "file" in keys:
         frame = files.read(keys["file"], columns=columns and columns + exog, **options)
@@ -160,10 +175,11 @@ def _forecast(keys: Mapping[str, Any], data: pd.DataFrame, files: _Files) -> dic
     """The section with its future values as dated frames."""
     keys = dict(keys)
     steps = require_count("steps", keys["steps"], most=limits.STEPS)
-    require_number("prob", keys.get("prob", 0.9), below=1)
+    if "prob" in keys:
+        require_number("prob", keys["prob"], below=1)
     for key in keys.keys() & {"exog", "given"}:
         if isinstance(keys[key], str):
-            keys[key] = files.read(keys[key])
+            keys[key] = files.read_future(keys[key])
         else:
             index = as_table(data).calendar.future(steps)
             paths = {name: _path(f"{key}.{name}", path, index) for name, path in keys[key].items()}

@@ -71,6 +71,20 @@ def test_each_way_to_write_a_scenario(spec_of, tmp_path, given, path):
     np.testing.assert_array_equal(forecast.given["flow"], path)
 
 
+@pytest.mark.parametrize(
+    "rows", ["01/01/2010;9,125\n01/04/2010;8,250\n", "2010-01-01;9.125\n2010-04-01;8.25\n"]
+)
+def test_the_datas_options_settle_only_what_a_scenario_leaves_open(spec_of, tmp_path, rows):
+    data = bt.datasets.macro()["unemp"]
+    data.to_csv(tmp_path / "us.csv", sep=";", decimal=",", date_format="%d/%m/%Y")
+    (tmp_path / "given.csv").write_text(f"date;unemp\n{rows}")
+    forecast = spec_of(
+        f'[data]\nfile = "us.csv"\ndayfirst = true\ndecimal = ","\n{AR}'
+        '[forecast]\nsteps = 3\ngiven = "given.csv"'
+    ).run()["forecast"]
+    np.testing.assert_array_equal(forecast.given["unemp"], [np.nan, 9.125, 8.25])
+
+
 def test_the_best_of_several_models_is_fitted(spec_of):
     results = spec_of(
         f"seed = 0\n{NILE}[compare]\nstart = '1950'\n"
@@ -95,6 +109,9 @@ def test_many_series(spec_of, tmp_path):
     ("text", "message"),
     [
         ("[data", "not a TOML spec"),
+        ('data.file = "C:\\Users\\a.csv"', "Write a Windows path"),
+        ('data.file = "C:\\data\\a.csv"', "Write a Windows path"),
+        (f"[data]\nfile = 'a.csv'\ncolumns = ['y', 'x']\nexog = 'x'\n{AR}", "'x' is in both"),
         (AR, "needs the key 'data'"),
         (NILE, "either one [model]"),
         (f"{NILE}{AR}[models.b]\nkind = 'AR'", "either one [model]"),
