@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from bayests.cli.terminal import say
+from bayests.data.paths import expanded
 from bayests.errors import ModelError
 from bayests.workflow.storage.atomic import replacing
 
 TABLES = (".csv", ".json", ".parquet")
 PLOTS = (".png", ".svg", ".pdf")
+REPORTS = (".html", ".htm")
 
 #: A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA = r"^(?=\s*[=+\-@]|[\t\r])"
@@ -25,7 +27,7 @@ class Outputs:
     """The paths that one command reads and writes."""
 
     def __init__(self, inputs: Iterable[Path]) -> None:
-        self._taken = {_expanded(path): "the input" for path in inputs}
+        self._taken = {expanded(path): "the input" for path in inputs}
 
     def claim(self, option: str, path: Path | None, suffixes: Collection[str] = ()) -> None:
         """Refuse a path that cannot be written, or that is an input or another output."""
@@ -33,7 +35,7 @@ class Outputs:
             return
         if suffixes and path.suffix.lower() not in suffixes:
             raise ModelError(f"{option} {path} must end in {' or '.join(suffixes)}.")
-        path = _expanded(path)
+        path = expanded(path)  # A shell leaves the tilde of `--out=~/f.csv` alone.
         try:
             self._check(option, path)
         except OSError as error:
@@ -55,16 +57,11 @@ class Outputs:
             raise ModelError(f"{option} {path} is read-only. Choose another name.")
 
 
-def _expanded(path: Path) -> Path:
-    """The path as the library will take it. A shell leaves the tilde of `--out=~/f.csv` alone."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111  (pathlib raises on an unknown user)
-
-
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Make the folder for `path`, and say whether the file was written."""
     try:
-        _expanded(path).parent.mkdir(parents=True, exist_ok=True)
+        expanded(path).parent.mkdir(parents=True, exist_ok=True)
         yield
     except OSError as error:
         raise OSError(error.errno, f"Cannot write {path}: {error.strerror or error}") from None

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from bayests.cli.files import as_options
 from bayests.cli.terminal import say
+from bayests.cli.wording import as_options
 from bayests.errors import DataError
 
 

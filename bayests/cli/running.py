@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from bayests.cli import panels
-from bayests.cli.outputs import Outputs, write_plot, write_table, writing
+from bayests.cli.outputs import REPORTS, Outputs, write_plot, write_table, writing
 from bayests.cli.terminal import say, show
 from bayests.errors import DataError, ModelError
 from bayests.models.display import Block, Displayed
@@ -41,7 +41,7 @@ def run(
     spec, outputs = _prepare(path, out, seed)
     if spec.many and (report or save):
         raise ModelError("--report and --save need one fit, and id_column makes many. Remove them.")
-    outputs.claim("--report", report, (".html", ".htm"))
+    outputs.claim("--report", report, REPORTS)
     outputs.claim("--save", save)
     results = _show_all(spec, spec.results(sys.stderr.isatty()))
     if save:

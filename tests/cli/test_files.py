@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import bayests as bt
-from bayests.cli.files import as_options
+from bayests.cli.wording import as_options
 from bayests.workflow.specs.keys import READING
 
 

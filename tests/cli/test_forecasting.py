@@ -90,6 +90,9 @@ def test_a_warning_is_one_plain_line_on_standard_error(cli):
     [
         ("absent.csv", "absent.csv"),
         (".", "."),
+        ("model.toml", "Use bayests run"),
+        ("macro.csv --separately --jobs 0", "--jobs cannot be 0"),
+        ("nile.csv --transform LOG", " 'none', "),
         ("nile.csv --stepz 3", "--steps"),
         ("nile.csv --steps many", "--steps"),
         ("nile.csv --steps 0", "steps must be at least 1"),
