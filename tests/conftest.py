@@ -26,6 +26,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("sampling"))
 
 
+@pytest.fixture
+def uncompiled(monkeypatch):
+    """Run the kernels as plain Python, which is quicker than compiling them for a few calls."""
+    monkeypatch.setattr("bayests.priors.kernel._compiled", lambda loop: loop)
+
+
 @pytest.fixture(autouse=True)
 def _close_figures():
     yield

@@ -5,14 +5,21 @@ from numba.extending import register_jitable
 
 from bayests.maths.arrays import Array
 
+#: The most multiplications for which a loop beats a call to BLAS.
+_FEW = 1200
 
-@register_jitable  # type: ignore[untyped-decorator]
+
+@register_jitable(fastmath={"reassoc", "contract"})  # type: ignore[untyped-decorator]
 def dot(left: Array, right: Array) -> Array:
-    product = np.zeros((left.shape[0], right.shape[1]))
+    if left.size * right.shape[1] > _FEW:
+        return left @ right
+    product = np.empty((left.shape[0], right.shape[1]))
     for i in range(left.shape[0]):
         for j in range(right.shape[1]):
+            total = 0.0
             for inner in range(left.shape[1]):
-                product[i, j] += left[i, inner] * right[inner, j]
+                total += left[i, inner] * right[inner, j]
+            product[i, j] = total
     return product
 
 

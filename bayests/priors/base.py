@@ -58,16 +58,14 @@ class Piece(NamedTuple):
     ----------
     stacked : (k + n, n) `[-B W; W]`, with `W` the upper triangle whose `W W'` is the inverse of
         `cov`. The standardized shocks are `[X Y] @ stacked`.
-    log_det : the log determinant of `W`.
     values : for each free variable of the PyMC model, its unconstrained value.
     log_jacobian : of the map from the coordinates to `values`, up to a constant.
     extras : further variables to report, in the order of `Form.extras`.
 
-    `stacked`, `log_det` and `extras` may be written in terms of the free variables.
+    `stacked` and `extras` may be written in terms of the free variables.
     """
 
     stacked: Tensor
-    log_det: Tensor
     values: dict[Tensor, Tensor]
     log_jacobian: Tensor = 0.0
     extras: tuple[Tensor, ...] = ()

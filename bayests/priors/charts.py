@@ -14,6 +14,7 @@ from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper, triangle
 from bayests.maths.known_noise import KnownNoise
 from bayests.priors.base import Tensor
+from bayests.priors.operations import product
 
 type Inputs = Mapping[str, Tensor]
 
@@ -21,35 +22,10 @@ type Inputs = Mapping[str, Tensor]
 _DENSE = 1500
 
 
-def first(z: Tensor, like: Tensor) -> Tensor:
-    """As many leading coordinates as the vector `like` has entries, with its static length."""
-    return z[0][None] if like.type.shape == (1,) else z[: like.shape[0]]
-
-
 def bartlett_numbers(k: int, n: int, dof: float) -> tuple[dict[str, Any], int]:
-    """The numbers for `bartlett`, and how many coordinates it takes."""
-    free = np.vstack([np.ones((k, n), dtype=bool), np.triu(np.ones((n, n), dtype=bool), 1)])
-    on_diagonal = np.eye(k + n, n, -k)
-    slot = np.zeros((k + n, n), dtype=np.intp)
-    slot[free] = n + np.arange(free.sum())
+    """The `mode` and `height` of `operations.bartlett`, and how many coordinates it takes."""
     mode = np.sqrt(np.maximum(dof - np.arange(n)[::-1] - 0.5, 1))
-    numbers = {"slot": slot, "free": free * 1.0, "on_diagonal": on_diagonal, "mode": mode}
-    return numbers, n + int(free.sum())
-
-
-def bartlett(numbers: Inputs, z: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """A (k + n, n) matrix of normals above a triangle like Bartlett's factor of a Wishart.
-
-    Returns the matrix, the log of the triangle's diagonal, and the log Jacobian. The softplus has
-    a χ variable's Gaussian right tail, where an exponential would make trajectories diverge.
-    """
-    import pytensor.tensor as pt
-
-    mode = numbers["mode"]
-    raw = mode + first(z, mode) * np.sqrt(0.5)
-    diagonal = pt.softplus(raw)
-    matrix = z[numbers["slot"]] * numbers["free"] + numbers["on_diagonal"] * diagonal
-    return matrix, pt.log(diagonal), (raw - diagonal).sum()
+    return {"mode": mode, "height": float(k + n)}, k * n + n * (n + 1) // 2
 
 
 def gaussian_numbers(
@@ -87,14 +63,10 @@ def gaussian_numbers(
 
 def gaussian(numbers: Inputs, z: Tensor) -> Tensor:
     """(k, n) the distance of `B` from `numbers["centre"]`, from `k n` coordinates."""
-    import pytensor.tensor as pt
-
-    centre = numbers["centre"]
+    shape = numbers["centre"].shape
     if "dense" in numbers:
-        flat = product(numbers["dense"], z[:, None])
-        return flat if centre.type.shape[1] == 1 else flat.reshape(centre.shape)
-    standard = pt.specify_shape(z.reshape(centre.shape), centre.type.shape)
-    return numbers["left"] @ (standard * numbers["spread"]) @ numbers["right"]
+        return product(numbers["dense"], z[:, None]).reshape(shape)
+    return product(numbers["left"], z.reshape(shape) * numbers["spread"]) @ numbers["right"]
 
 
 def fit_noise(factor: Array, count: int, mean: Array, sd: Array, variances: Array) -> Array:
@@ -127,10 +99,3 @@ def unconstrained(variable: Tensor, centre: Tensor, distance: Tensor, sd: Tensor
     inside = pt.isfinite(here + near)
     slope = pt.switch(inside, pt.minimum(1e3 * pt.abs(near - here), 1.0), 1.0) / sd
     return pt.switch(inside, here, 0.0) + slope * distance
-
-
-def product(matrix: Tensor, columns: Tensor) -> Tensor:
-    """`matrix @ columns`. One column needs no call to BLAS, which costs more than the sums."""
-    if columns.type.shape[1] == 1:
-        return (matrix * columns.T).sum(axis=1, keepdims=True)
-    return matrix @ columns

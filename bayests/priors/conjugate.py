@@ -11,6 +11,7 @@ from bayests.maths.conjugate import Conjugate, invert_upper, triangle
 from bayests.maths.posterior import Law, Posterior
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Tensor
+from bayests.priors.operations import bartlett, log_diagonal, product, squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,30 +56,23 @@ def stacked_numbers(prior: Conjugate, guide: Conjugate) -> tuple[dict[str, Any],
     return numbers | {"prior_rows": prior.factor[used], "powers": powers}, size
 
 
-def stacked_prior(numbers: charts.Inputs, log_diagonal: Tensor) -> Tensor:
+def stacked_prior(numbers: charts.Inputs) -> Tensor:
     """Declare `stacked = [-B W; W]` under a normal-inverse-Wishart prior with factor `R`.
 
-    Its density is `prod W[i, i]^(dof - n + i) exp(-|R stacked|² / 2)`. `log_diagonal` is
-    `log W[i, i]`, up to a constant.
+    Its density is `prod W[i, i]^(dof - n + i) exp(-|R stacked|² / 2)`.
     """
     import pymc as pm
 
-    shape = (numbers["slot"].shape[0], numbers["slot"].type.shape[1] or numbers["slot"].shape[1])
-    stacked = pm.Flat("stacked", shape=shape)
-    misfit = charts.product(numbers["prior_rows"], stacked)
-    pm.Potential("prior", (numbers["powers"] * log_diagonal).sum() - 0.5 * (misfit**2).sum())
+    stacked = pm.Flat("stacked", shape=numbers["chart"].shape)
+    misfit = squares(numbers["prior_rows"], stacked)
+    pm.Potential("prior", log_diagonal(numbers["powers"], stacked) - 0.5 * misfit)
     return stacked
 
 
 def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
-    standard, log_diagonal, log_jacobian = charts.bartlett(numbers, z)
-    stacked = stacked_prior(numbers, log_diagonal)
-    return Piece(
-        stacked,
-        log_diagonal.sum(),
-        {stacked: charts.product(numbers["chart"], standard)},
-        log_jacobian,
-    )
+    stacked = stacked_prior(numbers)
+    standard, log_jacobian = bartlett(z, numbers["mode"], numbers["height"])
+    return Piece(stacked, {stacked: product(numbers["chart"], standard)}, log_jacobian)
 
 
 def _lower(law: Conjugate) -> Array:

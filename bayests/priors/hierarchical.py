@@ -13,6 +13,7 @@ from bayests.maths.tightness import BOUNDS, SCALE, SHAPE, LearnedTightness, Shri
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Tensor
 from bayests.priors.conjugate import declare_noise, declare_weights, stacked_numbers, stacked_prior
+from bayests.priors.operations import bartlett, follow, product, squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,27 +71,20 @@ class HierarchicalBound(Bound):
         logits = logit((nodes - BOUNDS[0]) / (BOUNDS[1] - BOUNDS[0]))
         whitener = invert_upper(np.linalg.cholesky(family.scale(after.tightness.mean)).T)
         (origin, basis), (values, residuals, _) = family.frame, family.spectrum
-        # The three vectors are padded to all rows of `stacked`, so that one product applies them.
-        shrunk, strength, pull = np.zeros(k + n), np.ones(k + n), np.zeros((k + n, n))
-        span = slice(prior.free, k)
-        shrunk[span], strength[span] = 1, values**2
-        pull[span] = values[:, None] * residuals @ whitener
+        distance = np.hstack([np.eye(k)[prior.free :], prior.centre]) / prior.spread[:, None]
         extra: dict[str, Any] = {
             "logit_mean": mass @ logits,
             "logit_sd": np.sqrt(mass @ (logits - mass @ logits) ** 2),
             "chart": np.block([[-basis, -origin @ whitener], [np.zeros((n, k)), whitener]]),
-            "shrunk": shrunk[:, None],
-            "strength": strength[:, None],
-            "pull": pull,
-            "weight": np.pad(1 / prior.spread, (prior.free, n))[:, None],
-            "centre": np.pad(prior.centre, ((prior.free, n), (0, 0))),
+            "strength": values**2,
+            "pull": values[:, None] * residuals @ whitener,
+            "distance": distance,
             "count": float(prior.centre.size),
-            "series": float(n),
         }
         if self.has_dummies:
             values, residuals, _ = prior.spectrum
             extra |= {"values": values, "residuals": residuals}
-            extra |= {"scale": prior.base.scale, "dof": float(prior.base.dof)}
+            extra |= {"scale": prior.base.scale, "dof": float(prior.base.dof), "series": float(n)}
         return Form(_build, (), numbers | extra, size + 1, (("tightness", ()),))
 
 
@@ -105,28 +99,20 @@ def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
 
     bounded = pm.distributions.transforms.Interval(*BOUNDS)
     tightness = pm.Gamma("tightness", SHAPE, 1 / SCALE, default_transform=bounded)
-    standard, log_diagonal, log_jacobian = charts.bartlett(numbers, z)
-    stacked = stacked_prior(numbers, log_diagonal)
-    misfit = (stacked + _times_triangle(numbers["centre"], stacked)) * numbers["weight"]
+    stacked = stacked_prior(numbers)
     normaliser = -numbers["count"] * pt.log(tightness)
     if "values" in numbers:
         scale = _scale(numbers["scale"], numbers["values"], numbers["residuals"], tightness)
         normaliser += numbers["series"] / 2 * pt.log1p((tightness * numbers["values"]) ** 2).sum()
         normaliser += numbers["dof"] * pt.log(pt.diagonal(pt.linalg.cholesky(scale))).sum()
-    pm.Potential("shrinkage", normaliser - 0.5 * (misfit**2).sum() / tightness**2)
+    pm.Potential(
+        "shrinkage", normaliser - 0.5 * squares(numbers["distance"], stacked) / tightness**2
+    )
 
     # The chart follows the coefficients' mean and sd as the tightness moves, so no funnel forms.
     logit_value = numbers["logit_mean"] + numbers["logit_sd"] * z[-1]
     current = BOUNDS[0] + (BOUNDS[1] - BOUNDS[0]) * pt.sigmoid(logit_value)
-    precision = numbers["strength"] + numbers["shrunk"] / current**2
-    moved = _times_triangle(numbers["pull"], standard) / precision + standard / pt.sqrt(precision)
-    log_jacobian -= numbers["series"] / 2 * pt.log(precision).sum()
-    values = {stacked: charts.product(numbers["chart"], moved), tightness: logit_value}
-    return Piece(stacked, log_diagonal.sum(), values, log_jacobian, (tightness,))
-
-
-def _times_triangle(matrix: Tensor, stacked: Tensor) -> Tensor:
-    """`matrix` times the last `n` rows of `stacked`."""
-    if matrix.type.shape[1] == 1:
-        return matrix * stacked[-1, 0]
-    return matrix @ stacked[-matrix.shape[1] :]
+    standard, of_triangle = bartlett(z, numbers["mode"], numbers["height"])
+    moved, of_rows = follow(standard, current, numbers["strength"], numbers["pull"])
+    values = {stacked: product(numbers["chart"], moved), tightness: logit_value}
+    return Piece(stacked, values, of_triangle + of_rows, (tightness,))

@@ -13,7 +13,7 @@ from bayests.maths.shrinkage import precisions, precisions_adjoint, ridge, ridge
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import Dist
-from bayests.priors.noise import Noise, build_noise, check_noise
+from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
 from bayests.priors.scales import Scales
 from bayests.priors.settings import parts
 
@@ -164,18 +164,16 @@ def _build(numbers: charts.Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]
 
     from bayests.priors.kernel import Kernel
 
-    whitener, log_det, values, log_jacobian = build_noise(numbers, z, noise)
-    edges, cross = numbers["edges"], numbers["cross"]
+    whitener, values, log_jacobian = build_noise(numbers, z, noise)
+    edges = numbers["edges"]
     scales, standard = z[edges[0] : edges[1]], z[edges[1] :]
-    precision, of_scales, _ = Kernel(precisions, (2, 1, 3), precisions_adjoint, 1, 2)(
+    precision, of_scales, _ = Kernel(precisions, (2, 1, 3), precisions_adjoint, 1, 2).on(
         scales, numbers["table"], numbers["unshrunk"], numbers["settings"]
     )
-    weights, of_weights, *_ = Kernel(ridge, (2, 1, 3, 2), ridge_adjoint, 2, 2)(
-        precision, standard, numbers["gram"], cross, numbers["coupling"]
+    weights, of_weights, *_ = Kernel(ridge, (2, 1, 3, 2), ridge_adjoint, 2, 2).on(
+        precision, standard, numbers["gram"], numbers["cross"], numbers["coupling"]
     )
     pm.Potential("horseshoe", of_scales + of_weights)
-    weights = pt.specify_shape(weights, cross.type.shape)
     unscaled = numbers["of_weights"] @ weights.T + numbers["of_series"]
-    stacked = unscaled * whitener if whitener.type.shape == (1, 1) else unscaled @ whitener
     overall = pt.exp(numbers["settings"][0] + scales[0])
-    return Piece(stacked, log_det, values, log_jacobian, (overall,))
+    return Piece(times_whitener(unscaled, whitener), values, log_jacobian, (overall,))

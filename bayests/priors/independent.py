@@ -11,7 +11,8 @@ from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import LOCATION_SCALE, Dist, check_dist
-from bayests.priors.noise import Noise, build_noise, check_noise
+from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
+from bayests.priors.operations import inverse, log_diagonal, product
 from bayests.priors.scales import Scales
 from bayests.priors.settings import as_rows, parts
 
@@ -125,7 +126,7 @@ class _Bound(Bound):
         if "right" in numbers and not rough and np.mean((spread / self.sd) ** 2) < 0.1:
             # Where data outweigh the prior, the spread of `B` follows the noise.
             numbers["right"] = numbers["right"] @ invert_upper(np.linalg.cholesky(cov).T)
-            numbers["followers"] = float(k)
+            numbers["followers"] = np.full(design.n, float(k))
         for place, block in enumerate(blocks):
             numbers |= {f"{name}_of_{place}": value for name, value in block.parameters.items()}
         spans = parts(design)
@@ -162,16 +163,14 @@ def _build(
     import pymc as pm
     import pytensor.tensor as pt
 
-    whitener, log_det, values, log_jacobian = build_noise(numbers, z, noise)
+    whitener, values, log_jacobian = build_noise(numbers, z, noise)
     if not blocks:
-        return Piece(whitener, log_det, values, log_jacobian)
+        return Piece(whitener, values, log_jacobian)
     centre, edges = numbers["centre"], numbers["edges"]
     distance = charts.gaussian(numbers, z[-centre.size :])
     if "followers" in numbers:
-        distance @= pt.linalg.solve_triangular(
-            values[whitener], numbers["on_diagonal"], lower=False
-        )
-        log_jacobian -= numbers["followers"] * log_det
+        distance @= inverse(values[whitener])
+        log_jacobian -= log_diagonal(numbers["followers"], values[whitener])
     rows = []
     for place, (family, names) in enumerate(blocks):
         span = slice(edges[place], edges[place + 1]) if len(blocks) > 1 else slice(None)
@@ -182,6 +181,5 @@ def _build(
             variable, centre[span], distance[span], numbers["sd"][span]
         )
         rows.append(variable)
-    unscaled = charts.product(numbers["uncentre"], pt.concatenate(rows)) + numbers["unit"]
-    stacked = unscaled * whitener if whitener.type.shape == (1, 1) else unscaled @ whitener
-    return Piece(stacked, log_det, values, log_jacobian)
+    unscaled = product(numbers["uncentre"], pt.concatenate(rows)) + numbers["unit"]
+    return Piece(times_whitener(unscaled, whitener), values, log_jacobian)

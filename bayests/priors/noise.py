@@ -11,6 +11,7 @@ from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Layout, Tensor
 from bayests.priors.distribution import Dist, check_dist
+from bayests.priors.operations import bartlett, inverse, log_diagonal, product
 from bayests.priors.scales import Scales
 from bayests.priors.settings import fit_shape
 
@@ -73,9 +74,11 @@ class Noise:
     def numbers(self, cov: Array, count: int) -> tuple[dict[str, Any], int]:
         """The numbers for `build_noise` near `cov` after `count` rows, and its coordinates."""
         n, dof = len(cov), count + len(cov)
-        numbers: dict[str, Any] = {f"sigma_{name}": each for name, each in self.parameters.items()}
+        numbers: dict[str, Any] = {
+            f"sigma_{name}": each.squeeze() for name, each in self.parameters.items()
+        }
         if n == 1:
-            sigma = np.sqrt(cov[0])
+            sigma = np.sqrt(cov[0, 0])
             return numbers | {"typical": sigma, "typical_sd": sigma / np.sqrt(2 * dof)}, 1
         triangle, size = charts.bartlett_numbers(0, n, dof)
         numbers["whitener"] = invert_upper(np.linalg.cholesky(cov * dof).T)
@@ -86,10 +89,10 @@ class Noise:
 
 def build_noise(
     numbers: charts.Inputs, z: Tensor, option: tuple[str, tuple[str, ...]]
-) -> tuple[Tensor, Tensor, dict[Tensor, Tensor], Tensor]:
+) -> tuple[Tensor, dict[Tensor, Tensor], Tensor]:
     """Declare the noise from the first coordinates of `z`.
 
-    Returns `W`, and the `log_det`, `values` and `log_jacobian` of a `Piece`.
+    Returns `W`, and the `values` and `log_jacobian` of a `Piece`.
     """
     import pymc as pm
     import pytensor.tensor as pt
@@ -97,14 +100,18 @@ def build_noise(
     family = getattr(pm, option[0])
     parameters = {name: numbers[f"sigma_{name}"] for name in option[1]}
     if "typical" in numbers:
-        sigma, sd = family("sigma", **parameters, shape=1), numbers["typical_sd"]
+        sigma, sd = family("sigma", **parameters), numbers["typical_sd"]
         value = charts.unconstrained(sigma, numbers["typical"], sd * z[0], sd)
-        return 1 / sigma[None], -pt.log(sigma[0]), {sigma: value}, 0.0
-    standard, log_diagonal, log_jacobian = charts.bartlett(numbers, z)
+        return 1 / sigma[None, None], {sigma: value}, 0.0
     whitener = pm.Flat("whitener", shape=numbers["whitener"].shape)
-    inverse = pt.linalg.solve_triangular(whitener, numbers["on_diagonal"], lower=False)
-    sigma = pt.sqrt((inverse**2).sum(axis=0))
+    sigma = pt.sqrt((inverse(whitener) ** 2).sum(axis=0))
     # The LKJ density and the Jacobian from sds and correlations to W are both powers.
-    powers = numbers["sigma_power"] * pt.log(sigma) + numbers["powers"] * log_diagonal
-    pm.Potential("noise", (pm.logp(family.dist(**parameters), sigma) + powers).sum())
-    return whitener, log_diagonal.sum(), {whitener: numbers["whitener"] @ standard}, log_jacobian
+    of_sigma = pm.logp(family.dist(**parameters), sigma) + numbers["sigma_power"] * pt.log(sigma)
+    pm.Potential("noise", of_sigma.sum() + log_diagonal(numbers["powers"], whitener))
+    standard, log_jacobian = bartlett(z, numbers["mode"], numbers["height"])
+    return whitener, {whitener: product(numbers["whitener"], standard)}, log_jacobian
+
+
+def times_whitener(unscaled: Tensor, whitener: Tensor) -> Tensor:
+    """`stacked` from `[-B; I]` and `W`."""
+    return unscaled * whitener if whitener.type.shape == (1, 1) else unscaled @ whitener

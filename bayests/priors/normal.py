@@ -107,4 +107,4 @@ def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
 
     weights, whitener = pm.Normal("weights", numbers["mean"], numbers["sd"]), numbers["whitener"]
     values = {weights: numbers["centre"] + charts.gaussian(numbers, z)}
-    return Piece(pt.concatenate([-weights @ whitener, whitener]), 0.0, values)
+    return Piece(pt.concatenate([-weights @ whitener, whitener]), values)

@@ -24,6 +24,7 @@ from bayests.maths.long_run import long_run, long_run_adjoint
 from bayests.priors.base import Form, Piece, Tensor
 from bayests.priors.charts import Inputs
 from bayests.priors.noise import Noise, build_noise
+from bayests.priors.operations import log_diagonal
 
 #: The angle of a partial correlation (0.96) past which a VAR's posterior is far from Gaussian.
 _PERSISTENT = 2.0
@@ -33,7 +34,7 @@ def forward_errors(angles: Tensor, start: Tensor) -> Tensor:
     """`maths.lattice.lattice` as a PyTensor operation."""
     from bayests.priors.kernel import Kernel
 
-    return Kernel(lattice, (3, 5), lattice_adjoint)(angles, start)[0]
+    return Kernel(lattice, (3, 5), lattice_adjoint).on(angles, start)[0]
 
 
 def stationary_form(
@@ -82,7 +83,7 @@ def stationary_form(
         "edges": np.array([own.start, own.stop]),
         "start": np.stack([first, first]),
         "angle_powers": powers.ravel(),
-        "first_rows": modelled * p,
+        "first_rows": np.full(n, modelled * p),
         "windows": rows,
         "loads": np.append(np.full(p, modelled), root_count),
         "prior": np.stack([mean, mean_sd**-2.0]),
@@ -136,11 +137,12 @@ def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Pi
     from bayests.priors.kernel import Kernel
 
     z = numbers["shift"] + numbers["mix"] @ z
-    whitener, log_det, values, log_jacobian = build_noise(numbers, z, noise)
+    whitener, values, log_jacobian = build_noise(numbers, z, noise)
     edges, start = numbers["edges"], numbers["start"]
-    flat, n, density = z[edges[0] : edges[1]], start.shape[1], numbers["first_rows"] * log_det
+    flat, n = z[edges[0] : edges[1]], start.shape[1]
+    density = log_diagonal(numbers["first_rows"], whitener)
     if "softness" in numbers:
-        folded, *_ = Kernel(step_down, (1, 2, 2), step_down_adjoint, 1)(
+        folded, *_ = Kernel(step_down, (1, 2, 2), step_down_adjoint, 1).on(
             flat, numbers["softness"], numbers["fold"]
         )
         flat, density = folded[:-1], density + folded[-1]
@@ -148,11 +150,11 @@ def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Pi
         errors *= whitener / errors[-1, 0, 0]
     elif "guide" in numbers:
         free = flat.reshape((-1, n, n))
-        both, of_both, *_ = Kernel(halves, (3, 1, 3, 2, 2), halves_adjoint, 1, 2)(
+        both, of_both, *_ = Kernel(halves, (3, 1, 3, 2, 2), halves_adjoint, 1, 2).on(
             free[0].ravel(), numbers["guide"], numbers["vague"], numbers["power"]
         )
         lead = forward_errors(free[1:], numbers["identities"])[-1]
-        begun, of_first, _ = Kernel(first_lag, (3, 1, 3), first_lag_adjoint, 3, 2)(
+        begun, of_first, _ = Kernel(first_lag, (3, 1, 3), first_lag_adjoint, 3, 2).on(
             both, lead, whitener, numbers["bases"], numbers["power"], start[0]
         )
         errors = pt.concatenate([begun[:1], forward_errors(free[1:], begun[1:])])
@@ -160,11 +162,9 @@ def _build(numbers: Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]) -> Pi
     else:
         errors = whitener.T[None]
     # Beta priors on the partial correlations are powers of the angles' cosh.
-    flat = pt.specify_shape(flat, numbers["angle_powers"].type.shape)
     density += (numbers["angle_powers"] * (flat - pt.softplus(2 * flat))).sum()
-    stacked, of_mean, mean, *_ = Kernel(long_run, (2, 1, 1, 2, 2), long_run_adjoint, 2, 2)(
+    stacked, of_mean, mean, *_ = Kernel(long_run, (2, 1, 1, 2, 2), long_run_adjoint, 2, 2).on(
         errors, z[edges[1] :], numbers["windows"], numbers["loads"], numbers["prior"]
     )
     pm.Potential("stationary", density + of_mean[0])
-    stacked = pt.specify_shape(stacked, (None, start.type.shape[1]))
-    return Piece(stacked, log_det, values, log_jacobian, (mean,))
+    return Piece(stacked, values, log_jacobian, (mean,))

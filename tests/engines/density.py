@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytensor
+import pytensor.tensor as pt
 from scipy.optimize import least_squares
 
 from bayests.engines.nuts import Target
@@ -25,6 +26,15 @@ def _log_volume(jacobian):
     return np.log(np.abs(np.diagonal(np.linalg.qr(jacobian, mode="r")))).sum()
 
 
+def interpreted(target, gradient=False):
+    """The graph, uncompiled: from `z` to the log density, its gradient if asked, and the report."""
+    inputs, logp, parts = target.graph()
+    slopes = [pytensor.grad(logp, inputs[0])] if gradient else []
+    outputs = [logp, *slopes, pt.concatenate([each.ravel() for each in parts])]
+    function = pytensor.function(inputs, outputs, mode="FAST_COMPILE", on_unused_input="ignore")
+    return lambda z: function(z, *target.numbers.values())
+
+
 def density_gaps(problem, points=3):
     """At random points, the two log densities' difference, each as a density of the parameters.
 
@@ -32,12 +42,11 @@ def density_gaps(problem, points=3):
     models whose reported parameters determine all the unknowns.
     """
     target = Target.of(problem.prior, problem.design, problem.student_t, problem.samples_gaps)
-    inputs, logp, report = target.graph()
-    fast = pytensor.function(inputs, [logp, report], mode="FAST_COMPILE", on_unused_input="ignore")
+    fast = interpreted(target)
     names = [name for name in EXTRAS if name in dict(target.extras)]
 
     def fast_parameters(z):
-        draws = target.draws(fast(z, *target.numbers.values())[1][None, None])
+        draws = target.draws(fast(z)[-1][None, None])
         return _flat(draws.weights[0], draws.cov[0], [draws.extras[name] for name in names])
 
     model, schema = build_model(problem), problem.schema
@@ -77,7 +86,7 @@ def density_gaps(problem, points=3):
             gtol=1e-13,
         ).x
         np.testing.assert_allclose(plain_parameters(u), wanted, atol=1e-8)
-        ours = fast(z, *target.numbers.values())[0] - _log_volume(_jacobian(fast_parameters, z))
+        ours = fast(z)[0] - _log_volume(_jacobian(fast_parameters, z))
         theirs = plain_logp(*split(u)) - _log_volume(_jacobian(plain_parameters, u))
         gaps.append(ours - theirs)
     return np.array(gaps)

@@ -28,6 +28,7 @@ CASES = {
 }
 
 
+@pytest.mark.usefixtures("uncompiled")
 @pytest.mark.parametrize("case", CASES)
 def test_fast_density_is_the_plain_models(case):
     model, data = CASES[case]

@@ -13,6 +13,7 @@ from scipy import stats
 import bayests as bt
 from bayests.engines.nuts import Target, compiler
 from bayests.priors import Flat, Independent, Minnesota
+from tests.engines.density import interpreted
 from tests.simulation import ar, var
 
 pytestmark = pytest.mark.filterwarnings("error::bayests.ConvergenceWarning")
@@ -76,13 +77,9 @@ def test_poor_convergence_is_reported_unasked():
 def test_the_compiled_density_and_gradient_are_the_graphs():
     problem = bt.VAR(2).problem(var(3, 50))
     target = Target.of(problem.prior, problem.design, False, False)
-    inputs, logp, report = target.graph()
-    outputs = [logp, pytensor.grad(logp, inputs[0]), report]
-    slow = pytensor.function(inputs, outputs, mode="FAST_COMPILE", on_unused_input="ignore")
+    slow = interpreted(target, gradient=True)
     for z in np.random.default_rng(0).normal(size=(3, target.size)):
-        for ours, theirs in zip(
-            compiler.evaluate(target, z), slow(z, *target.numbers.values()), strict=True
-        ):
+        for ours, theirs in zip(compiler.evaluate(target, z), slow(z), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-9)
 
 

@@ -9,6 +9,7 @@ from bayests.maths.shrinkage import precisions
 from bayests.models.pymc_model import build_model
 from bayests.priors import Horseshoe
 from bayests.workflow.groups.prior_draws import draw_prior
+from tests.engines.density import interpreted
 from tests.priors.weighing import assert_converged, errors_in_mcse
 from tests.simulation import ar, var
 
@@ -20,14 +21,13 @@ def test_fast_density_is_the_plain_models(trend):
     target = Target.of(problem.prior, problem.design, False, False)
     numbers, bound, model = target.numbers, problem.prior, build_model(problem)
     assert 0 < np.count_nonzero(numbers["table"][0]) < numbers["table"][0].size
-    inputs, *outputs = target.graph()
-    fast = pytensor.function(inputs, outputs, mode="FAST_COMPILE", on_unused_input="ignore")
+    fast = interpreted(target)
     outputs = [model.logp(), *model.replace_rvs_by_values([model["coefs"]])]
     plain = pytensor.function(model.value_vars, outputs, mode="FAST_COMPILE")
 
     def point(z):
         """The plain model's unconstrained values."""
-        draws = target.draws(fast(z, *numbers.values())[1][None, None])
+        draws = target.draws(fast(z)[1][None, None])
         weights, overall = draws.weights[0], draws.extras["global_scale"][0]
         settings = (numbers[name] for name in ("table", "unshrunk", "settings"))
         precision, _, record = precisions(z[slice(*numbers["edges"])], *settings)
@@ -56,7 +56,7 @@ def test_fast_density_is_the_plain_models(trend):
         density, plain_coefs = plain(*values)
         np.testing.assert_allclose(plain_coefs, coefs)
         jacobian = [flat(z + h) - flat(z - h) for h in 1e-4 * np.eye(target.size)]
-        gaps.append(fast(z, *numbers.values())[0] - density - np.linalg.slogdet(jacobian)[1])
+        gaps.append(fast(z)[0] - density - np.linalg.slogdet(jacobian)[1])
     assert np.ptp(gaps) < 1e-4
 
 

@@ -6,15 +6,16 @@ source. numba writes it atomically, and losing it costs only another compilation
 """
 
 import ctypes
+import gc
 import hashlib
-import inspect
 import math
 import os
 import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -26,9 +27,10 @@ import platformdirs
 from numpy.typing import NDArray
 
 from bayests.engines.nuts.target import Target
-from bayests.maths import tightness
 
 _LIBRARIES = ("bayests", "pymc", "pytensor", "numba", "llvmlite", "numpy", "scipy")
+#: The folders whose code can end up in a graph.
+_BUILDERS = ("maths", "priors", "engines/nuts")
 
 # nutpie's two callbacks. `data` points to each input's address and lengths, as `pack` lays them.
 _SOURCE = """\
@@ -47,10 +49,13 @@ def logp(size, position, gradient, density, data):
 
 def expand(size, length, position, out, data):
     inputs = (carray(position, size),) + {inputs}
-    (report,) = reporter(*inputs)
-    for i in range(length):
-        out[i] = report[i]
-    return 0
+    report, i = reporter(*inputs), 0
+{copies}    return 0
+"""
+_COPY = """\
+    for value in report[{}].flat:
+        out[i] = value
+        i += 1
 """
 
 
@@ -68,6 +73,18 @@ _lock = threading.Lock()
 def cache_directory() -> Path:
     """Where compiled models are kept: `BAYESTS_CACHE_DIR`, or the user's cache directory."""
     return Path(os.environ.get("BAYESTS_CACHE_DIR") or platformdirs.user_cache_dir("bayests"))
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Pause the garbage collector, which takes a fifth of the time to import or compile."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def callbacks(target: Target, announce: bool = False) -> Callbacks:
@@ -111,15 +128,10 @@ def evaluate(target: Target, z: NDArray[np.float64]) -> tuple[float, Any, Any]:
 
 def _key(target: Target) -> str:
     """A digest of the structure, the library versions, and the source that builds the graph."""
-    home = sys.modules[target.form.build.__module__]
-    used = {inspect.getmodule(each) for each in vars(home).values()} | {home, tightness}
-    paths = {
-        Path(str(each.__file__)) for each in used if each and each.__name__.startswith("bayests")
-    }
-    paths |= {
-        Path(__file__).with_name(f"{name}.py") for name in ("compiler", "target", "likelihood")
-    }
-    paths.add(Path(__file__).parents[2] / "priors" / "kernel.py")
+    package = Path(__file__).parents[2]
+    paths = [path for part in _BUILDERS for path in (package / part).glob("*.py")]
+    # A prior from outside the package has its own file.
+    paths += filter(Path.is_file, [Path(target.form.build.__code__.co_filename)])
     digest = hashlib.sha256(repr((_versions(), target.structure)).encode())
     for path in sorted(paths):
         digest.update(path.read_bytes())
@@ -144,12 +156,15 @@ def _load(target: Target, folder: Path, announce: bool) -> Callbacks:
     import numba
 
     inputs, slot = [], 0
-    for _, dtype, shape in target.types:
-        lengths = "".join(f"data[{slot + 1 + axis}], " for axis in range(len(shape)))
+    for _, dtype, rank in target.types:
+        lengths = "".join(f"data[{slot + 1 + axis}], " for axis in range(rank))
         inputs.append(f"carray(pointer(data[{slot}]), ({lengths}), np.{dtype})")
-        slot += 1 + len(shape)
+        slot += 1 + rank
     # A sum of tuples, because numba cannot compile a call with more than 30 arguments.
-    source = _SOURCE.format(inputs=" + ".join(f"({each},)" for each in inputs))
+    source = _SOURCE.format(
+        inputs=" + ".join(f"({each},)" for each in inputs),
+        copies="".join(map(_COPY.format, range(1 + len(target.extras)))),
+    )
     # numba files its cache beside a function's source, so the source needs a place on disk.
     path = folder / "callbacks.py"
     if not path.exists():
@@ -208,9 +223,9 @@ def _pointer() -> Any:
 
 def _jit(target: Target) -> list[Any]:
     """The graph's two functions, as numba will call them."""
-    import numba
     import pytensor
     from pytensor.graph import rewrite_graph
+    from pytensor.link.numba.dispatch import numba_funcify
 
     inputs, logp, report = target.graph()
     logp = rewrite_graph(
@@ -219,12 +234,10 @@ def _jit(target: Target) -> list[Any]:
     mode = pytensor.compile.get_mode("NUMBA").including(
         "local_remove_all_assert", "local_remove_check_parameter"
     )
-    functions = [
-        pytensor.function(inputs, outputs, mode=mode, on_unused_input="ignore").vm.jit_fn
-        for outputs in ([logp, pytensor.grad(logp, inputs[0])], [report])
-    ]
-    # Python never calls them, and its wrappers for so many arguments are slow to compile.
-    return [
-        numba.njit(each.py_func, no_cpython_wrapper=True, no_cfunc_wrapper=True)
-        for each in functions
-    ]
+    functions = []
+    # Our cache holds the whole, so PyTensor's own would only add a wrapper around each operation.
+    with pytensor.config.change_flags(numba__cache=False):
+        for outputs in ([logp, pytensor.grad(logp, inputs[0])], report):
+            made = pytensor.function(inputs, outputs, mode=mode, on_unused_input="ignore")
+            functions.append(numba_funcify(made.maker.fgraph))
+    return functions

@@ -11,7 +11,8 @@ import numpy as np
 from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.priors.base import Piece, Tensor
-from bayests.priors.charts import Inputs, first, product
+from bayests.priors.charts import Inputs
+from bayests.priors.operations import log_diagonal, product, squares, tails
 from bayests.priors.scales import Scales
 
 #: The Gamma prior of Student-t's degrees of freedom above 2 (shape, rate): Juárez and Steel 2010.
@@ -21,18 +22,18 @@ NU_PRIOR = (2.0, 0.1)
 def likelihood_numbers(design: Design, student_t: bool, gaps: bool) -> dict[str, Any]:
     """The numbers for `add_likelihood`. Which are present decides what it builds."""
     rows = design.weighted(design.rows) if student_t else design.factor
-    numbers: dict[str, Any] = {"rows": rows, "row_count": float(len(design.rows))}
+    numbers: dict[str, Any] = {"rows": rows, "counts": np.full(design.n, float(len(design.rows)))}
     if student_t:
         numbers["width"] = float(design.n)
     if gaps:
         unknowns, broken = Unknowns(design), design.broken_rows
         known, plus, minus = unknowns.linear_form(broken)
-        numbers["row_count"] += len(broken)
+        numbers["counts"] += len(broken)
         numbers |= {
             "known": known,
             "plus": plus,
             "minus": minus,
-            "row_scale": design.scale_at(broken)[:, None],
+            "row_scale": design.scale_at(broken),
             "guess": unknowns.guess[unknowns.mask],
             "guess_sd": np.sqrt(Scales.of(design).shock_variances)[np.nonzero(unknowns.mask)[1]],
             "own_precision": unknowns.own_precision,
@@ -69,32 +70,27 @@ def add_likelihood(numbers: Inputs, z: Tensor, piece: Piece) -> Piece:
     import pymc as pm
     import pytensor.tensor as pt
 
-    values, extras = dict(piece.values), list(piece.extras)
-    student_t = "width" in numbers
-    # Student-t shocks keep every row, and so many are quicker through BLAS.
-    shocks = (
-        numbers["rows"] @ piece.stacked if student_t else product(numbers["rows"], piece.stacked)
-    )
+    values, extras, stacked = dict(piece.values), list(piece.extras), piece.stacked
+    student_t, touched = "width" in numbers, []
     if student_t:
         excess = declare_nu()
         values[excess] = np.log(8.0) + 0.6 * z[0]
         extras.append(nu := 2 + excess)
     if "guess" in numbers:
         guess = numbers["guess"]
-        missing = declare_missing(
-            guess, numbers["own_precision"], shape=guess.type.shape[0] or guess.shape
-        )
-        own = first(z[int(student_t) :], guess)
-        values[missing] = guess + numbers["guess_sd"] * own
+        missing = declare_missing(guess, numbers["own_precision"], shape=guess.shape)
+        values[missing] = guess + numbers["guess_sd"] * z[int(student_t) :]
         extras.append(missing)
         broken = fill(missing, numbers["known"], numbers["plus"], numbers["minus"])
-        shocks = pt.concatenate([shocks, broken / numbers["row_scale"] @ piece.stacked])
-    per_row = piece.log_det
+        touched.append(broken / numbers["row_scale"][:, None] @ stacked)
+    density = log_diagonal(numbers["counts"], stacked)
     if student_t:
         n = numbers["width"]
-        per_row += pt.gammaln((nu + n) / 2) - pt.gammaln(nu / 2) - n / 2 * pt.log(nu)
-        misfit = (nu + n) * pt.log1p((shocks**2).sum(axis=1) / nu).sum()
+        per_row = pt.gammaln((nu + n) / 2) - pt.gammaln(nu / 2) - n / 2 * pt.log(nu)
+        density += numbers["counts"][0] * per_row
+        blocks = [product(numbers["rows"], stacked), *touched]
+        misfit = (nu + n) * sum(tails(shocks, nu) for shocks in blocks)
     else:
-        misfit = (shocks**2).sum()
-    pm.Potential("likelihood", numbers["row_count"] * per_row - 0.5 * misfit)
+        misfit = squares(numbers["rows"], stacked) + sum((shocks**2).sum() for shocks in touched)
+    pm.Potential("likelihood", density - 0.5 * misfit)
     return piece._replace(values=values, extras=tuple(extras))

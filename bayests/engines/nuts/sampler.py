@@ -35,7 +35,9 @@ def sample(
     Unless the user chose the settings, a run that diverges or mixes poorly is repeated once with
     longer tuning and shorter steps.
     """
-    compiler.callbacks(target, announce=progressbar)
+    with compiler.without_collection():
+        compiler.callbacks(target, announce=progressbar)
+        import nutpie  # noqa: F401
     target = recentred(target)
     first = _first_settings(target)
     attempts = [first, {"tune": 1000, "target_accept": 0.98}]

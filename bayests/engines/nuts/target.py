@@ -70,30 +70,25 @@ class Target:
         return self.form.rough or ("split" in self.numbers and "outer_mix" not in self.numbers)
 
     @cached_property
-    def types(self) -> tuple[tuple[str, str, tuple[int | None, ...]], ...]:
-        """The name, dtype and static shape of each input.
-
-        Lengths are free, except that 1 is fixed: one series then compiles to scalar code.
-        """
-        return tuple(
-            (name, array.dtype.name, tuple(1 if length == 1 else None for length in array.shape))
-            for name, array in self.numbers.items()
-        )
+    def types(self) -> tuple[tuple[str, str, int], ...]:
+        """The name, dtype and rank of each input. All lengths are free."""
+        return tuple((name, each.dtype.name, each.ndim) for name, each in self.numbers.items())
 
     @property
     def structure(self) -> Hashable:
         """All that the graph depends on."""
         return self.form.build.__module__, self.form.build.__name__, self.form.options, self.types
 
-    def graph(self) -> tuple[list[Tensor], Tensor, Tensor]:
-        """The inputs (`z`, then `numbers`), the log density of `z`, and the report of a draw."""
+    def graph(self) -> tuple[list[Tensor], Tensor, list[Tensor]]:
+        """The inputs (`z`, then `numbers`), the log density of `z`, and a draw's reported parts."""
         import pymc as pm
         import pytensor.tensor as pt
         from pytensor.graph import graph_replace
 
         z = pt.dvector("z")
         numbers = {
-            name: pt.tensor(name, dtype=dtype, shape=shape) for name, dtype, shape in self.types
+            name: pt.tensor(name, dtype=dtype, shape=(None,) * rank)
+            for name, dtype, rank in self.types
         }
         ours = theirs = z
         if "outer_mix" in numbers:
@@ -103,13 +98,12 @@ class Target:
         with pm.Model(model=None, check_bounds=False) as model:
             piece = self.form.build(numbers, ours, *self.form.options)
             piece = add_likelihood(numbers, theirs, piece)
-        report = pt.concatenate([each.ravel() for each in (piece.stacked, *piece.extras)])
         values = {
             model.rvs_to_values[variable]: model.rvs_to_values[variable].type.filter_variable(value)
             for variable, value in piece.values.items()
         }
-        outputs = [model.logp(), *model.replace_rvs_by_values([report])]
-        logp, report = graph_replace(outputs, values, strict=False)
+        outputs = [model.logp(), *model.replace_rvs_by_values([piece.stacked, *piece.extras])]
+        logp, *report = graph_replace(outputs, values, strict=False)
         return [z, *numbers.values()], logp + piece.log_jacobian, report
 
     def draws(self, reports: Array) -> Draws:

@@ -1,0 +1,178 @@
+"""The loops of a gradient, on `stacked = [-B W; W]`, each followed by its adjoint.
+
+`W` is the upper triangle in the last `n` rows. An adjoint takes its loop's inputs, then its
+outputs, then their gradients. A few loops compile far sooner than the many array operations that
+they replace, and allocate less.
+"""
+
+import math
+
+import numpy as np
+
+from bayests.maths.arrays import Array
+from bayests.maths.small import dot, invert
+
+_ROOT_HALF = math.sqrt(0.5)
+#: How many factors share one logarithm. Their product overflows only 1e18 sds from the mean.
+_BATCH = 8
+
+
+def product(columns: Array, matrix: Array) -> Array:
+    """`matrix @ columns`."""
+    result: Array = dot(matrix, columns)
+    return result
+
+
+def product_adjoint(columns: Array, matrix: Array, _: Array, of_result: Array) -> Array:
+    slope: Array = dot(matrix.T, of_result)
+    return slope
+
+
+def squares(stacked: Array, rows: Array) -> tuple[float, Array]:
+    """The sum of the squares of `rows @ stacked`, and that product."""
+    shocks, total = dot(rows, stacked), 0.0
+    for each in shocks.flat:
+        total += each * each
+    return total, shocks
+
+
+def squares_adjoint(stacked: Array, rows: Array, _: float, shocks: Array, weight: float) -> Array:
+    slope: Array = dot(rows.T, shocks)
+    for i in range(slope.size):
+        slope.flat[i] *= 2 * weight
+    return slope
+
+
+def log_diagonal(stacked: Array, powers: Array) -> float:
+    """`sum powers[j] log W[j, j]`."""
+    n, total = len(powers), 0.0
+    for j in range(n):
+        total += powers[j] * math.log(stacked[j - n, j])
+    return total
+
+
+def log_diagonal_adjoint(stacked: Array, powers: Array, _: float, weight: float) -> Array:
+    n, slope = len(powers), np.zeros(stacked.shape)
+    for j in range(n):
+        slope[j - n, j] = weight * powers[j] / stacked[j - n, j]
+    return slope
+
+
+def tails(shocks: Array, nu: float) -> tuple[float, Array]:
+    """`sum log(1 + |shocks[t]|² / nu)` over the rows, and each of those factors."""
+    factors, total, pending = np.empty(len(shocks)), 0.0, 1.0
+    for t in range(len(shocks)):
+        square = 0.0
+        for j in range(shocks.shape[1]):
+            square += shocks[t, j] ** 2
+        factors[t] = 1 + square / nu
+        pending *= factors[t]
+        if t % _BATCH == 0:
+            total, pending = total + math.log(pending), 1.0
+    return total + math.log(pending), factors
+
+
+def tails_adjoint(
+    shocks: Array, nu: float, _: float, factors: Array, weight: float
+) -> tuple[Array, float]:
+    slope, of_nu = np.empty(shocks.shape), 0.0
+    for t in range(len(shocks)):
+        share = 1 / factors[t]
+        of_nu += share - 1
+        for j in range(shocks.shape[1]):
+            slope[t, j] = 2 * weight / nu * share * shocks[t, j]
+    return slope, weight / nu * of_nu
+
+
+def inverse(triangle: Array) -> Array:
+    """The inverse of a triangular matrix."""
+    result: Array = invert(triangle, False)[0]
+    return result
+
+
+def inverse_adjoint(triangle: Array, result: Array, of_result: Array) -> Array:
+    slope: Array = dot(result.T, dot(of_result, result.T))
+    for i in range(slope.size):
+        slope.flat[i] *= -1
+    return slope
+
+
+def bartlett(z: Array, mode: Array, height: float) -> tuple[Array, float]:
+    """A (height, n) matrix of normals above a triangle like Bartlett's factor of a Wishart.
+
+    The diagonal takes the first `n` coordinates, around `mode`, through a softplus. That has a χ
+    variable's Gaussian right tail, where an exponential would make trajectories diverge. Also
+    returns the log Jacobian.
+    """
+    n, k = len(mode), int(height) - len(mode)
+    matrix, log_jacobian, place = np.zeros((k + n, n)), 0.0, n
+    for i in range(k + n):
+        for j in range(max(0, i - k + 1), n):
+            matrix[i, j] = z[place]
+            place += 1
+    for j in range(n):
+        raw = mode[j] + z[j] * _ROOT_HALF
+        matrix[k + j, j] = max(raw, 0.0) + math.log1p(math.exp(-abs(raw)))
+        log_jacobian += raw - matrix[k + j, j]
+    return matrix, log_jacobian
+
+
+def bartlett_adjoint(
+    z: Array, mode: Array, height: float, matrix: Array, _: float, of_matrix: Array, weight: float
+) -> Array:
+    n, k = len(mode), int(height) - len(mode)
+    slope, place = np.zeros(z.shape), n
+    for i in range(k + n):
+        for j in range(max(0, i - k + 1), n):
+            slope[place] = of_matrix[i, j]
+            place += 1
+    for j in range(n):
+        rest = math.exp(-matrix[k + j, j])
+        slope[j] = _ROOT_HALF * (of_matrix[k + j, j] * (1 - rest) + weight * rest)
+    return slope
+
+
+def follow(
+    standard: Array, tightness: float, strength: Array, pull: Array
+) -> tuple[Array, float, Array]:
+    """Give the shrunk rows, the last above the triangle, their mean and sd at this tightness.
+
+    Row `i` has the precision `strength[i] + 1 / tightness²`, and the mean `pull[i] @ triangle`
+    over that. Returns the matrix, the log Jacobian and the means' numerators.
+    """
+    (count, n), k = pull.shape, len(standard) - pull.shape[1]
+    moved, pulled, log_jacobian = standard.copy(), dot(pull, standard[k:]), 0.0
+    for i in range(count):
+        sd, row = 1 / math.sqrt(strength[i] + 1 / (tightness * tightness)), k - count + i
+        log_jacobian += n * math.log(sd)
+        for j in range(n):
+            moved[row, j] = (pulled[i, j] * sd + standard[row, j]) * sd
+    return moved, log_jacobian, pulled
+
+
+def follow_adjoint(
+    standard: Array,
+    tightness: float,
+    strength: Array,
+    pull: Array,
+    moved: Array,
+    _: float,
+    pulled: Array,
+    of_moved: Array,
+    weight: float,
+) -> tuple[Array, float]:
+    (count, n), k = pull.shape, len(standard) - pull.shape[1]
+    slope, of_pulled, of_tightness = of_moved.copy(), np.zeros(pull.shape), 0.0
+    for i in range(count):
+        sd, row = 1 / math.sqrt(strength[i] + 1 / (tightness * tightness)), k - count + i
+        of_log_sd = n * weight
+        for j in range(n):
+            slope[row, j] *= sd
+            of_pulled[i, j] = slope[row, j] * sd
+            of_log_sd += of_moved[row, j] * moved[row, j] + of_pulled[i, j] * pulled[i, j]
+        of_tightness += of_log_sd * sd * sd
+    of_triangle = dot(pull.T, of_pulled)
+    for i in range(n):
+        for j in range(n):
+            slope[k + i, j] += of_triangle[i, j]
+    return slope, of_tightness / (tightness * tightness * tightness)
