@@ -5,21 +5,21 @@ from numba.extending import register_jitable
 
 from bayests.maths.arrays import Array
 
-#: The most multiplications for which a loop beats a call to BLAS.
-_FEW = 1200
 
-
-@register_jitable(fastmath={"reassoc", "contract"})  # type: ignore[untyped-decorator]
+@register_jitable(fastmath={"contract"})  # type: ignore[untyped-decorator]
 def dot(left: Array, right: Array) -> Array:
-    if left.size * right.shape[1] > _FEW:
-        return left @ right
-    product = np.empty((left.shape[0], right.shape[1]))
-    for i in range(left.shape[0]):
+    """`left @ right`, four rows at a time, so that no sum waits for the one before it."""
+    last, product = len(left) - 1, np.empty((len(left), right.shape[1]))
+    for i in range(0, len(left), 4):
+        p, q, r = min(i + 1, last), min(i + 2, last), min(i + 3, last)
         for j in range(right.shape[1]):
-            total = 0.0
-            for inner in range(left.shape[1]):
-                total += left[i, inner] * right[inner, j]
-            product[i, j] = total
+            a = b = c = d = 0.0
+            for inner in range(len(right)):
+                a += left[i, inner] * right[inner, j]
+                b += left[p, inner] * right[inner, j]
+                c += left[q, inner] * right[inner, j]
+                d += left[r, inner] * right[inner, j]
+            product[i, j], product[p, j], product[q, j], product[r, j] = a, b, c, d
     return product
 
 

@@ -8,6 +8,7 @@ they replace, and allocate less.
 import math
 
 import numpy as np
+from numba.extending import register_jitable
 
 from bayests.maths.arrays import Array
 from bayests.maths.small import dot, invert
@@ -15,29 +16,36 @@ from bayests.maths.small import dot, invert
 _ROOT_HALF = math.sqrt(0.5)
 #: How many factors share one logarithm. Their product overflows only 1e18 sds from the mean.
 _BATCH = 8
+#: The most multiplications for which a loop beats a call to BLAS.
+_FEW = 1500
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def _times(left: Array, right: Array) -> Array:
+    return left @ right if left.size * right.shape[1] > _FEW else dot(left, right)
 
 
 def product(columns: Array, matrix: Array) -> Array:
     """`matrix @ columns`."""
-    result: Array = dot(matrix, columns)
+    result: Array = _times(matrix, columns)
     return result
 
 
 def product_adjoint(columns: Array, matrix: Array, _: Array, of_result: Array) -> Array:
-    slope: Array = dot(matrix.T, of_result)
+    slope: Array = _times(matrix.T, of_result)
     return slope
 
 
 def squares(stacked: Array, rows: Array) -> tuple[float, Array]:
     """The sum of the squares of `rows @ stacked`, and that product."""
-    shocks, total = dot(rows, stacked), 0.0
+    shocks, total = _times(rows, stacked), 0.0
     for each in shocks.flat:
         total += each * each
     return total, shocks
 
 
 def squares_adjoint(stacked: Array, rows: Array, _: float, shocks: Array, weight: float) -> Array:
-    slope: Array = dot(rows.T, shocks)
+    slope: Array = _times(rows.T, shocks)
     for i in range(slope.size):
         slope.flat[i] *= 2 * weight
     return slope
@@ -141,7 +149,7 @@ def follow(
     over that. Returns the matrix, the log Jacobian and the means' numerators.
     """
     (count, n), k = pull.shape, len(standard) - pull.shape[1]
-    moved, pulled, log_jacobian = standard.copy(), dot(pull, standard[k:]), 0.0
+    moved, pulled, log_jacobian = standard.copy(), _times(pull, standard[k:]), 0.0
     for i in range(count):
         sd, row = 1 / math.sqrt(strength[i] + 1 / (tightness * tightness)), k - count + i
         log_jacobian += n * math.log(sd)
@@ -171,7 +179,7 @@ def follow_adjoint(
             of_pulled[i, j] = slope[row, j] * sd
             of_log_sd += of_moved[row, j] * moved[row, j] + of_pulled[i, j] * pulled[i, j]
         of_tightness += of_log_sd * sd * sd
-    of_triangle = dot(pull.T, of_pulled)
+    of_triangle = _times(pull.T, of_pulled)
     for i in range(n):
         for j in range(n):
             slope[k + i, j] += of_triangle[i, j]

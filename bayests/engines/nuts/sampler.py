@@ -62,7 +62,7 @@ def _first_settings(target: Target) -> dict[str, Any]:
         return {"tune": 500, "target_accept": 0.9}
     # This integrator is exact for a standard normal, so near one it takes three long steps a draw
     # in any dimension. The cap keeps a step well short of π, which would only flip signs.
-    settings = {"tune": 100, "exact_normal_trajectory": True, "max_step_size": 1.25}
+    settings = {"tune": 100, "exact_normal_trajectory": True, "max_step_size": 1.3}
     if target.size > _WIDE:
         # Stopping short of the U-turn mixes the tails faster, and with thousands of parameters
         # it is the tails' R-hat that fails by chance.
