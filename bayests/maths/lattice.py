@@ -92,13 +92,17 @@ def step_down(coefs: Array, softness: Array, fold: Array) -> tuple[Array, Array,
     bent into (-1, 1) within about `softness` (p,) of either end. Coefficients well inside the
     stationary region are therefore left as they are. The edge where they sum to 1 is flat,
     and just past it the recursion has a pole. So they are first moved back from it along `fold`
-    (p,), whose sum is the softness of that edge.
+    (p,), whose sum is the softness of that edge. With an empty `softness`, `coefs` are the angles.
 
     Returns the angles followed by the log Jacobian (p + 1,), the coefficients at each order, and
     the derivatives of each angle and of its log derivative by the partial autocorrelation.
     """
     p = len(coefs)
     result, orders, slopes = np.zeros(p + 1), np.empty((p, p)), np.empty((p, 2))
+    if not len(softness):
+        for i in range(p):
+            result[i] = coefs[i]
+        return result, orders, slopes
     gap = (1 - coefs.sum()) / fold.sum()
     push = np.logaddexp(0.0, -gap)
     result[p] = -push
@@ -136,6 +140,8 @@ def step_down_adjoint(
 ) -> Array:
     """The gradient of `coefs`, given the gradient `slope` of `result`."""
     p = len(coefs)
+    if not len(softness):
+        return slope[:p].copy()
     lower, upper = np.zeros(p), np.zeros(p)
     for s in range(p):
         r, gain = np.tanh(result[s]), np.cosh(result[s]) ** 2

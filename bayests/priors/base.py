@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import MISSING, dataclass, fields
+from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -18,11 +18,11 @@ type Tensor = Any
 def call_text(settings: Any) -> str:
     """The call that makes a dataclass, leaving out its defaults and shortening long tuples."""
     shown = []
-    for field in fields(settings):
-        value = getattr(settings, field.name)
-        if field.repr and (field.default is MISSING or value != field.default):
+    for each in fields(settings):
+        value = getattr(settings, each.name)
+        if each.repr and (each.default is MISSING or value != each.default):
             long = isinstance(value, tuple) and len(repr(value)) > 200
-            shown.append(f"{field.name}={f'<{len(value)} values>' if long else repr(value)}")
+            shown.append(f"{each.name}={f'<{len(value)} values>' if long else repr(value)}")
     return f"{type(settings).__name__}({', '.join(shown)})"
 
 
@@ -83,6 +83,7 @@ class Form:
     ----------
     extras : the name and shape of each of `Piece.extras`.
     rough : whether the coordinates are only roughly standard, so that tuning needs longer.
+    safer : replacements for some `numbers`, which give a slower chart for when this one fails.
     """
 
     build: Callable[..., Piece]
@@ -91,6 +92,7 @@ class Form:
     size: int
     extras: tuple[tuple[str, tuple[int, ...]], ...] = ()
     rough: bool = False
+    safer: Mapping[str, NDArray[Any]] = field(default_factory=dict)
 
 
 class Bound:

@@ -2,7 +2,9 @@
 
 Partial autocorrelations make poor coordinates near a unit root, where the posterior bends into a
 funnel. One series is therefore charted by its coefficients, which are folded into the stationary
-region only near its edge. Several take their first lag from a Cayley transform.
+region only near its edge. That fold has poles near seasonal unit roots, so the partial
+autocorrelations remain as the safer chart. Several series take their first lag from a Cayley
+transform.
 """
 
 from typing import Any
@@ -63,7 +65,10 @@ def stationary_form(
     size = offset + p * n * n + fixed * n
     shift, mix, own = np.zeros(size), np.eye(size), slice(offset, offset + p * n * n)
     first = np.eye(n, (p + 1) * n)
+    shift[own], mix[own, own] = angles.ravel(), np.diag((count + powers.ravel()) ** -0.5)
+    safer = {}
     if n == 1 and p:
+        safer = {"shift": shift.copy(), "mix": mix.copy(), "softness": np.empty(0)}
         last = lattice(angles, np.stack([first, first]))[0][-1, 0]
         shift[own] = -last[1:] / last[0]
         mix[own, own] = invert_upper(regression[:p, :p]) * regression[p, p] / np.sqrt(count + 1)
@@ -74,8 +79,8 @@ def stationary_form(
         numbers |= _first_lag_numbers(moments, angles[1:], count + 1)
         numbers["power"] = np.array([powers[0, 0, -1] + 2 * (n - 1)])
         numbers["identities"] = np.stack([np.eye(n)] * 2)
-        later = np.arange(offset + n * n, own.stop)
-        shift[later], mix[later, later] = angles[1:].ravel(), (count + powers[1:].ravel()) ** -0.5
+        lead = slice(offset, offset + n * n)
+        shift[lead], mix[lead, lead] = 0, np.eye(n * n)
         powers[0] = 0
     numbers |= {
         "shift": shift,
@@ -90,7 +95,7 @@ def stationary_form(
     }
     extras = (("long_run_mean", (n,)),) * fixed
     rough = count < 3 * design.k or (n > 1 and bool(np.any(np.abs(angles) > _PERSISTENT)))
-    return Form(_build, (noise.option,), numbers, size, extras, rough)
+    return Form(_build, (noise.option,), numbers, size, extras, rough, safer)
 
 
 def _first_lag_numbers(moments: Array, later: Array, count: int) -> dict[str, Array]:

@@ -35,14 +35,14 @@ def interpreted(target, gradient=False):
     return lambda z: function(z, *target.numbers.values())
 
 
-def density_gaps(problem, points=3):
+def density_gaps(problem, points=3, safer=False):
     """At random points, the two log densities' difference, each as a density of the parameters.
 
     Both Jacobians come from finite differences. Nothing is compiled, so this is quick. It suits
     models whose reported parameters determine all the unknowns.
     """
     target = Target.of(problem.prior, problem.design, problem.student_t, problem.samples_gaps)
-    fast = interpreted(target)
+    fast = interpreted(target.safer if safer else target)
     names = [name for name in EXTRAS if name in dict(target.extras)]
 
     def fast_parameters(z):

@@ -136,6 +136,20 @@ def test_sunspots_converge_and_forecasts_return_to_the_mean():
     assert abs(far.mean()) < 4 * far.std() / np.sqrt(far.size)
 
 
+def test_seasonal_unit_roots_converge():
+    y = bt.datasets.macro()["m1"].to_numpy()[:80] + np.tile([90.0, -40, 10, -60], 20)
+    fit = bt.AR(5, Stationary()).fit(y, seed=0, progressbar=False)
+    assert_converged(fit)
+    # Short steps show that the first chart failed, and the safer one took over.
+    assert fit.stats["n_steps"].mean() > 7
+
+
+@pytest.mark.usefixtures("uncompiled")
+def test_the_safer_chart_has_the_same_density():
+    problem = bt.AR(2, Stationary()).problem(Y)
+    assert np.ptp(density_gaps(problem, points=2, safer=True)) < 1e-5
+
+
 @pytest.mark.parametrize(("model", "data"), [(bt.AR, Y), (bt.VAR, YY)])
 @pytest.mark.usefixtures("uncompiled")
 def test_defaults_are_free_of_units_and_origin(model, data):

@@ -19,6 +19,7 @@ type Stats = dict[str, NDArray[Any]]
 
 _STATS = ("diverging", "depth", "maxdepth_reached", "n_steps", "step_size", "energy", "logp")
 _WIDE = 400
+_CAREFUL: dict[str, Any] = {"tune": 1000, "target_accept": 0.98}
 
 
 def sample(
@@ -32,23 +33,20 @@ def sample(
 ) -> tuple[Draws, Stats, list[str]]:
     """The draws, the sampler's statistics, and any findings of poor convergence.
 
-    Unless the user chose the settings, a run that diverges or mixes poorly is repeated once with
-    longer tuning and shorter steps.
+    A run that diverges or mixes poorly is repeated once: in the prior's safer chart if it has one,
+    and with longer tuning and shorter steps unless the user chose those.
     """
     with compiler.without_collection():
         compiler.callbacks(target, announce=progressbar)
         import nutpie  # noqa: F401
-    target = recentred(target)
-    first = _first_settings(target)
-    attempts = [first, {"tune": 1000, "target_accept": 0.98}]
-    if tune is not None or target_accept is not None:
-        chosen = {"tune": tune, "target_accept": target_accept}
-        attempts = [first | {name: value for name, value in chosen.items() if value is not None}]
-    for settings in attempts:
-        seed = int(rng.integers(2**63))
-        reports, stats = _run(
-            target, seed, progressbar, settings | {"draws": draws, "chains": chains}
-        )
+    chosen = {"tune": tune, "target_accept": target_accept}
+    chosen = {name: value for name, value in chosen.items() if value is not None}
+    attempts = [(target, _first_settings(target))]
+    if target.form.safer or not chosen:
+        attempts.append((target.safer, _CAREFUL))
+    for chart, settings in attempts:
+        seed, sizes = int(rng.integers(2**63)), {"draws": draws, "chains": chains}
+        reports, stats = _run(recentred(chart), seed, progressbar, settings | chosen | sizes)
         drawn = target.draws(reports)
         findings = diagnose(drawn, stats)
         # A short run fails R-hat and ESS by chance, which no setting cures.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -68,6 +68,11 @@ class Target:
     def rough(self) -> bool:
         """Whether the coordinates are only roughly standard normal."""
         return self.form.rough or ("split" in self.numbers and "outer_mix" not in self.numbers)
+
+    @property
+    def safer(self) -> "Target":
+        """The same posterior in the prior's safer chart, or in the same one if it has no other."""
+        return replace(self, numbers={**self.numbers, **self.form.safer})
 
     @cached_property
     def types(self) -> tuple[tuple[str, str, int], ...]:
