@@ -116,8 +116,8 @@ def _deliver(result: Forecast, levels: dict[str, float], wanted: Wanted) -> None
 
 
 def _long(frame: pd.DataFrame) -> pd.DataFrame:
-    stacked = pd.concat([frame[name] for name in frame], keys=list(frame.columns))
-    return stacked.rename_axis(["unique_id", "ds"]).rename("y").reset_index()
+    by_name = {name: column.to_frame("y") for name, column in frame.items()}
+    return pd.concat(by_name, names=["unique_id", "ds"]).reset_index()
 
 
 def _forecast_many(
