@@ -10,7 +10,7 @@ from bayests.data.calendar import show
 from bayests.errors import ModelError
 from bayests.maths import whiteness
 from bayests.maths.arrays import Array, Mask
-from bayests.maths.dynamics import is_stationary
+from bayests.maths.dynamics import is_stationary, shrink_roots
 from bayests.maths.randomness import generator
 from bayests.models.fit import Fit
 from bayests.workflow.checking import conflict
@@ -127,8 +127,7 @@ def variance(fit: Fit, residuals: Residuals) -> Finding:
     # A lasting change makes clusters too, so it is the one to name when both are found.
     if p < LEVEL <= shift.p[series] * fit.design.n:
         finding = f"Among {_errors(fit, series)}, large ones come in clusters."
-        advice = "Intervals are too narrow in rough spells and too wide in calm ones. "
-        advice += "Pass each row's relative sd as volatility"
+        advice = "Intervals are too narrow in rough spells and too wide in calm ones."
     else:
         row = int(shift.value[series])
         before, after = (
@@ -138,8 +137,20 @@ def variance(fit: Fit, residuals: Residuals) -> Finding:
             f"From {show(residuals.index[row])} on, {_errors(fit, series)} are "
             f"{after / max(before, 1e-12):.2g} times their earlier size."
         )
-        advice = "Fit the later rows only, or pass each row's relative sd as volatility"
-    return _judged(p, finding, f"{advice}{_or_logs(fit, series)}.", series)
+        advice = "Fit the later rows only, if they are enough."
+    return _judged(p, finding, f"{advice} {_on_volatility(fit)}{_or_logs(fit, series)}.", series)
+
+
+def _on_volatility(fit: Fit) -> str:
+    """What `volatility` can still do for this model."""
+    if fit.design.volatility is None:
+        return "To model the change, pass each row's relative sd as volatility"
+    if fit.design.n > 1:
+        return (
+            "The model's one volatility serves all the series, so it cannot follow this one alone. "
+            "Compare its forecasts with those of AutoAR() in a backtest"
+        )
+    return "The model's volatility does not follow this. Test its intervals in a backtest"
 
 
 def _or_logs(fit: Fit, series: int) -> str:
@@ -187,8 +198,7 @@ def explosive(fit: Fit) -> Finding:
     coefs = fit.draws.thinned(int(np.clip(1e8 // max(work, 1), 20, 1000))).coefs
 
     def beyond(radius: float) -> float:
-        scaled = coefs * radius ** -np.arange(1.0, design.order + 1)[:, None, None]
-        return 1 - float(is_stationary(scaled).mean())
+        return 1 - float(is_stationary(shrink_roots(coefs, radius)).mean())
 
     share = beyond(1 + 1e-6)
     finding = f"{share:.0%} of the draws are explosive."

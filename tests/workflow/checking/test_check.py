@@ -81,6 +81,18 @@ def test_a_change_of_variance_is_dated_and_volatility_mends_it():
     assert bt.AR(1, volatility=sd).fit(NOISE * sd, seed=0).check().passed
 
 
+def test_a_model_with_a_volatility_is_not_told_to_pass_one():
+    rough = NOISE * np.repeat([1.0, 20.0], 100)
+    calm = np.random.default_rng(1).standard_normal((200, 2))
+    panel = pd.DataFrame(calm, NOISE.index, ["a", "b"]).assign(rough=rough)
+    cases = [(bt.AR(1), rough, True), (bt.AR(1, volatility=np.linspace(2, 1, 200)), rough, False)]
+    for model, data, told in [*cases, (bt.AutoVAR(), panel, False)]:
+        check = model.fit(data, seed=0).check()
+        assert "changing variance" in check.flagged
+        assert ("pass each row" in check.findings["changing variance"].advice.lower()) == told
+    assert "fit.model has those that were chosen" in str(check)
+
+
 def test_clusters_and_seasons_get_their_own_advice():
     rough = NOISE * np.tile(np.repeat([1, 6], 10), 10)
     assert "clusters" in bt.AR(1).fit(rough, seed=0).check().findings["changing variance"].finding
