@@ -7,8 +7,9 @@ from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.models.agreement import Agreement
 from bayests.models.fit import Fit
+from bayests.models.schema import Names
 from bayests.models.summaries import flatten, parameter_names
-from bayests.plots.canvas import COLORS, INK, Names, density_panels
+from bayests.plots.canvas import COLORS, INK, density_panels
 from bayests.plots.legends import legend_of_labels
 
 _PANELS = 12

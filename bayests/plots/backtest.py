@@ -5,16 +5,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from bayests.errors import require_choice, require_count
-from bayests.plots.canvas import (
-    COLORS,
-    INK,
-    MUTED,
-    Names,
-    literal,
-    panels,
-    series_panels,
-    time_axis,
-)
+from bayests.models.schema import Names
+from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, series_panels, time_axis
 from bayests.plots.compare import draw_differences
 from bayests.plots.legends import LINES, legend_of_labels, legend_of_styles, styles
 from bayests.workflow.comparing.backtest import Backtest

@@ -17,10 +17,8 @@ from matplotlib.transforms import Bbox
 from bayests.errors import ModelError, require_choice
 from bayests.maths.arrays import Array
 from bayests.maths.quantiles import quantiles
+from bayests.models.schema import Names
 from bayests.plots.fonts import any_script
-
-#: One name, several, or None for the default.
-type Names = str | Sequence[str] | None
 
 #: Okabe and Ito's colours, which stay apart under colour blindness.
 COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")

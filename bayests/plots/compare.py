@@ -10,15 +10,8 @@ from matplotlib.figure import Figure
 from bayests.errors import require_number
 from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
-from bayests.plots.canvas import (
-    MUTED,
-    Names,
-    density_panels,
-    literal,
-    panels,
-    series_panels,
-    time_axis,
-)
+from bayests.models.schema import Names
+from bayests.plots.canvas import MUTED, density_panels, literal, panels, series_panels, time_axis
 from bayests.plots.forecast import draw_history
 from bayests.plots.legends import Styles, legend_of_styles, styles
 from bayests.workflow.comparing.compare import Comparison

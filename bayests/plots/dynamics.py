@@ -13,7 +13,8 @@ from bayests.models.dynamics import Dynamics
 from bayests.models.forecast import check_levels
 from bayests.models.modes import Modes
 from bayests.models.process import Process
-from bayests.plots.canvas import COLORS, INK, MUTED, Names, fan, literal, panels, series_positions
+from bayests.models.schema import Names
+from bayests.plots.canvas import COLORS, INK, MUTED, fan, literal, panels, series_positions
 from bayests.plots.legends import legend_of_labels
 
 _STEPS = 40

@@ -10,7 +10,8 @@ from bayests.data.table import Table
 from bayests.errors import ModelError, require_count
 from bayests.models.forecast import Forecast
 from bayests.models.imputation import Imputation
-from bayests.plots.canvas import COLORS, INK, Names, fan, series_panels, time_axis
+from bayests.models.schema import Names
+from bayests.plots.canvas import COLORS, INK, fan, series_panels, time_axis
 from bayests.plots.legends import legend_of_labels
 
 

@@ -11,10 +11,10 @@ from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed, generator
 from bayests.models.fit import Fit
 from bayests.models.forecast import check_levels
+from bayests.models.schema import Names
 from bayests.plots.canvas import (
     COLORS,
     MUTED,
-    Names,
     density_panels,
     fan,
     literal,

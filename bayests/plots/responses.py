@@ -13,11 +13,11 @@ from bayests.errors import ModelError, require_number
 from bayests.models.decomposition import Decomposition
 from bayests.models.forecast import check_levels
 from bayests.models.responses import ByShock, VarianceShares
+from bayests.models.schema import Names
 from bayests.plots.canvas import (
     COLORS,
     INK,
     MUTED,
-    Names,
     fan,
     literal,
     panels,

@@ -10,7 +10,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from bayests.plots.canvas import COLORS, MUTED, Names, literal, panels, series_positions
+from bayests.models.schema import Names
+from bayests.plots.canvas import COLORS, MUTED, literal, panels, series_positions
 from bayests.plots.compare import draw_forecasts
 from bayests.plots.legends import legend_of_styles
 from bayests.workflow.comparing.sensitivity import Sensitivity

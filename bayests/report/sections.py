@@ -18,7 +18,6 @@ from bayests.models.summaries import parameter_table
 from bayests.models.wording import describe_model, equation
 from bayests.plots.agreement import worst_parameters
 from bayests.plots.canvas import series_panels
-from bayests.plots.dynamics import plot_dynamics
 from bayests.plots.forecast import draw_history
 from bayests.report.svg import Chart, chart
 from bayests.workflow.checking.check import Check
@@ -26,8 +25,8 @@ from bayests.workflow.checking.check import Check
 #: The most series that get a panel, and the most rows of a table.
 PANELS = 6
 ROWS = 120
-#: Draws times the squared size of the companion matrix: a third of a second of roots.
-_ROOT_BUDGET = 500_000
+#: Draws times the squared size of the companion matrix: a tenth of a second of roots.
+_ROOT_BUDGET = 300_000
 
 
 class Equation(NamedTuple):
@@ -148,7 +147,7 @@ def dynamics_parts(fit: Fit) -> Iterator[Part]:
     head, *rest = result.blocks()
     yield head
     if design.n > PANELS and result.stationary.any():
-        yield chart(lambda: plot_dynamics(result, (), series=[]), "third", "dynamics")
+        yield chart(lambda: result.plot(series=[]), "third", "dynamics")
         yield Note("The implied autocorrelations of so many series are in fit.dynamics().plot().")
     else:
         yield chart(result.plot, "third", "dynamics")

@@ -11,6 +11,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator
 from matplotlib.transforms import Bbox
 
@@ -73,7 +74,7 @@ def _cut(figure: Figure, size: str) -> Chart:
         return Markup(ElementTree.tostring(svg, encoding="unicode"))
 
     # One frame for all the panels keeps their scales equal and their axes in line.
-    used = Bbox.union([inner, *(_extent(ax) or inner for ax in figure.axes)])
+    used = Bbox.union([inner, *(box for ax in figure.axes for box in _text_boxes(ax))])
     frame = Bbox.intersection(used, page) or page
     panels = [picture(f"panel{number}", frame) for number in range(len(figure.axes))]
     return Chart(size, panels, [picture("key", key.get_window_extent()) for key in figure.legends])
@@ -99,10 +100,13 @@ def _rasterize_long_paths(ax: Axes) -> None:
             band.set_rasterized(True)
 
 
-def _extent(ax: Axes) -> Bbox | None:
-    """The box of the axes, labels and legend. All else is clipped, and need not be measured."""
-    legend = ax.get_legend()
-    return ax.get_tightbbox(bbox_extra_artists=[legend] if legend else [])
+def _text_boxes(ax: Axes) -> list[Bbox]:
+    """Where a drawn panel's texts are. `get_tightbbox` would lay the panel out again."""
+    return [
+        text.get_window_extent()
+        for text in ax.findobj(Text)
+        if text.get_visible() and text.get_text()
+    ]
 
 
 def _groups(figure: Figure) -> dict[str | None, ElementTree.Element]:

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 import bayests as bt
-from bayests.plots.dynamics import plot_dynamics
 
 DATA = bt.datasets.macro()[["unemp", "infl", "tbilrate"]]
 
@@ -25,11 +24,11 @@ def test_each_chosen_series_gets_one_panel(fit, series):
 
 def test_the_dynamics_show_the_chosen_series_or_none(fit):
     result = fit.dynamics()
-    figure = plot_dynamics(result, [0.9], "infl")
+    figure = result.plot(series="infl")
     assert titles(figure)[3:] == ["Implied ACF of infl"]
     median = result.acf.sel(series="infl").median("draw")
     np.testing.assert_allclose(figure.axes[3].lines[-1].get_ydata(), median)
-    assert len(plot_dynamics(result, [0.9], []).axes) == 3
+    assert len(result.plot(series=[]).axes) == 3
 
 
 def test_one_parameter_needs_no_list_and_none_is_an_error(fit):
