@@ -50,8 +50,6 @@ def stacked_numbers(prior: Conjugate, guide: Conjugate) -> tuple[dict[str, Any],
     """The numbers for `stacked_prior` and for its chart, and the count of coordinates."""
     numbers, size = charts.bartlett_numbers(guide.k, guide.n, guide.dof)
     used = np.abs(prior.factor).max(axis=1) > 0
-    # At least two rows, because each axis of length one is compiled apart.
-    used[-2:] = True
     powers = prior.dof - prior.n + np.arange(prior.n, dtype=float)
     return numbers | {"prior_rows": prior.factor[used], "powers": powers}, size
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayests.data.design import Design
-from bayests.errors import ModelError, require_number
+from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper
 from bayests.maths.shrinkage import precisions, precisions_adjoint, ridge, ridge_adjoint
@@ -15,7 +15,7 @@ from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import Dist
 from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
 from bayests.priors.scales import Scales
-from bayests.priors.settings import parts
+from bayests.priors.settings import parts, store_numbers
 
 #: The most work in one gradient, counted as series times the cube of an equation's coefficients.
 WORK = 100_000_000
@@ -51,9 +51,8 @@ class Horseshoe(Prior):
     eta: float = 2.0
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "share", require_number("share", self.share, below=1))
-        for name in ("slab_scale", "slab_df"):
-            object.__setattr__(self, name, require_number(name, getattr(self, name)))
+        store_numbers(self, "share", below=1)
+        store_numbers(self, "slab_scale", "slab_df")
         check_noise(self)
 
     def bind(self, design: Design) -> Bound:

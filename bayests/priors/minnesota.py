@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayests.data.design import Design
-from bayests.errors import ModelError, require_choice, require_number
+from bayests.errors import require_choice
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import Conjugate, triangle
 from bayests.maths.tightness import Shrinkage
@@ -13,7 +13,7 @@ from bayests.priors.base import Bound, Prior
 from bayests.priors.conjugate import ConjugateBound
 from bayests.priors.hierarchical import HierarchicalBound
 from bayests.priors.scales import Scales
-from bayests.priors.settings import Numbers, fit_shape, store
+from bayests.priors.settings import Numbers, fit_shape, store, store_decay, store_numbers
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,12 +58,9 @@ class Minnesota(Prior):
     dummies: str = "classic"
 
     def __post_init__(self) -> None:
-        for name in ("tightness", "intercept_variance", "sum_of_coefficients", "single_unit_root"):
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, require_number(name, value))
-        object.__setattr__(self, "decay", require_number("decay", self.decay, -np.inf))
-        if not 0 <= self.decay <= 10:
-            raise ModelError(f"decay must be from 0 to 10, not {self.decay:g}.")
+        names = ("tightness", "intercept_variance", "sum_of_coefficients", "single_unit_root")
+        store_numbers(self, *names, optional=True)
+        store_decay(self, most=10)
         require_choice("dummies", self.dummies, ("classic", "scaled"))
         store(self, "scale", positive=True)
         if not (isinstance(self.own_lag, str) and self.own_lag == "auto"):

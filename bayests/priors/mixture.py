@@ -8,7 +8,7 @@ import numpy as np
 
 from bayests.data.design import Design
 from bayests.data.terms import Terms
-from bayests.errors import ModelError, require_count, require_number
+from bayests.errors import ModelError, require_count
 from bayests.maths.arrays import Array
 from bayests.maths.local import fill_gaps
 from bayests.maths.mixture import Grid, MixtureLaw
@@ -16,6 +16,7 @@ from bayests.maths.posterior import Law, Posterior
 from bayests.priors import catalogue
 from bayests.priors.base import Bound, Prior
 from bayests.priors.catalogue import Family
+from bayests.priors.settings import store_numbers
 
 type Weights = Mapping[str, Mapping[str, float]]
 
@@ -49,7 +50,7 @@ class Smoothers(Prior):
     weights: Weights | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "scale", require_number("scale", self.scale))
+        store_numbers(self, "scale")
         cycles = tuple(require_count("Each of cycles", cycle, least=2) for cycle in self.cycles)
         object.__setattr__(self, "cycles", cycles)
 

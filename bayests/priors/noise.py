@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayests.errors import ModelError, require_number
+from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
@@ -13,12 +13,12 @@ from bayests.priors.base import Layout, Tensor
 from bayests.priors.distribution import Dist, check_dist
 from bayests.priors.operations import bartlett, inverse, log_diagonal, product
 from bayests.priors.scales import Scales
-from bayests.priors.settings import fit_shape
+from bayests.priors.settings import fit_shape, store_numbers
 
 
 def check_noise(settings: Any) -> None:
     """Check the fields `sigma` and `eta` of a prior."""
-    object.__setattr__(settings, "eta", require_number("eta", settings.eta))
+    store_numbers(settings, "eta")
     check_dist("sigma", settings.sigma)
     if settings.sigma is not None and not settings.sigma.is_positive:
         raise ModelError(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayests.data.design import Design
-from bayests.errors import ModelError
+from bayests.errors import ModelError, require_number
 from bayests.maths.arrays import Array
 
 #: A number, an array, or values by series name. Arrays are stored as nested tuples.
@@ -43,6 +43,23 @@ def store(settings: object, *names: str, positive: bool = False) -> None:
     """Freeze these fields of a frozen dataclass in place."""
     for name in names:
         object.__setattr__(settings, name, freeze(name, getattr(settings, name), positive))
+
+
+def store_numbers(
+    settings: object, *names: str, optional: bool = False, below: float = np.inf
+) -> None:
+    """Check that these fields of a frozen dataclass are positive numbers, and keep floats."""
+    for name in names:
+        if (value := getattr(settings, name)) is not None or not optional:
+            object.__setattr__(settings, name, require_number(name, value, below=below))
+
+
+def store_decay(settings: Any, most: float) -> None:
+    """The same for the field `decay`, which may be 0."""
+    decay = require_number("decay", settings.decay, -np.inf)
+    if not 0 <= decay <= most:
+        raise ModelError(f"decay must be from 0 to {most:g}, not {decay:g}.")
+    object.__setattr__(settings, "decay", decay)
 
 
 def _ordered(name: str, value: Numbers, design: Design) -> Any:

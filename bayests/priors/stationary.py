@@ -1,19 +1,18 @@
 """A prior under which every draw is stationary, through partial autocorrelations."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.errors import DataError, ModelError, require_choice, require_number
+from bayests.errors import DataError, ModelError, require_choice
 from bayests.maths.arrays import Array
 from bayests.priors.base import Bound, Form, Layout, Prior, Tensor
 from bayests.priors.distribution import Dist
 from bayests.priors.noise import Noise, check_noise
 from bayests.priors.scales import SLOPE_SD, Scales
-from bayests.priors.settings import Numbers, fit_shape, store
+from bayests.priors.settings import Numbers, fit_shape, store, store_decay, store_numbers
 
 #: The most coefficients, over all equations. The sampler's chart is a dense matrix of this order.
 COEFFICIENTS = 1_000
@@ -51,11 +50,8 @@ class Stationary(Prior):
     first_rows: str = "stationary"
 
     def __post_init__(self) -> None:
-        concentration = require_number("concentration", self.concentration, below=1e6)
-        object.__setattr__(self, "concentration", concentration)
-        object.__setattr__(self, "decay", require_number("decay", self.decay, -math.inf))
-        if not 0 <= self.decay <= 4:
-            raise ModelError(f"decay must be from 0 to 4, not {self.decay:g}.")
+        store_numbers(self, "concentration", below=1e6)
+        store_decay(self, most=4)
         store(self, "mean")
         store(self, "mean_sd", positive=True)
         check_noise(self)

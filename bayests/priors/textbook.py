@@ -18,6 +18,7 @@ from bayests.priors.settings import (
     fit_shape,
     positive_definite,
     store,
+    store_numbers,
 )
 
 
@@ -90,9 +91,8 @@ class NormalInverseGamma(_Textbook):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        object.__setattr__(self, "shape", require_number("shape", self.shape))
-        if self.scale is not None:
-            object.__setattr__(self, "scale", require_number("scale", self.scale))
+        store_numbers(self, "shape")
+        store_numbers(self, "scale", optional=True)
 
     def bind(self, design: Design) -> Bound:
         if design.n > 1:
@@ -126,8 +126,7 @@ class NormalInverseWishart(_Textbook):
     def __post_init__(self) -> None:
         super().__post_init__()
         store(self, "scale")
-        if self.dof is not None:
-            object.__setattr__(self, "dof", require_number("dof", self.dof))
+        store_numbers(self, "dof", optional=True)
 
     def bind(self, design: Design) -> Bound:
         n = design.n
