@@ -19,15 +19,32 @@ def load(name):
     return pd.read_csv(f"{name}.csv", index_col=0, parse_dates=True).asfreq("QS")
 
 
+def _again(times):
+    return not times or (not QUICK and sum(times) < 2 and len(times) < 7)
+
+
 def timed(job, setup=tuple):
     """The least time of `job(*setup())`, and its last result. Jobs over 2 s are not repeated."""
     times = []
-    while not times or (not QUICK and sum(times) < 2 and len(times) < 7):
+    while _again(times):
         arguments = setup()
         start = clock()
         result = job(*arguments)
         times.append(clock() - start)
     return min(times), result
+
+
+def typical(sample, read):
+    """`read(seconds, sample(seed))` at the seed with the median rate, repeating as `timed` does."""
+    times, results = [], []
+    while _again(times):
+        start = clock()
+        results.append(sample(len(times) + 1))
+        times.append(clock() - start)
+    runs = sorted(map(read, times, results), key=lambda run: run.get("rate", 0))
+    middle = runs[len(runs) // 2]
+    worst = {key: max(run.get(key, 0) for run in runs) for key in ("rhat", "divergences")}
+    return middle | worst
 
 
 def efficiency(seconds, parameters, diverging):

@@ -12,7 +12,7 @@ import warnings
 from itertools import product
 
 import numpy as np
-from measuring import DRAWS, efficiency, timed
+from measuring import DRAWS, efficiency, typical
 from run_pymc import by_nutpie
 
 import bayests as bt
@@ -38,9 +38,7 @@ MODELS = {
 
 def measure(model, data):
     """The table's cells for one model."""
-    model.fit(data, draws=10, progressbar=False)
-    seconds, fit = timed(lambda: model.fit(data, seed=1, progressbar=False))
-    posterior = fit.idata.posterior
+    posterior = model.fit(data, draws=10, progressbar=False).idata.posterior
 
     def figures(seconds, drawn, diverging):
         parameters = [np.asarray(drawn[name]) for name in posterior.data_vars]
@@ -53,7 +51,10 @@ def measure(model, data):
         # A stopped run is granted an independent draw for each step of its share of the work.
         return run.get("rate", DRAWS * run.get("done", 0) / run["seconds"])
 
-    ours = figures(seconds, posterior, fit.idata.sample_stats["diverging"].to_numpy())
+    ours = typical(
+        lambda seed: model.fit(data, seed=seed, progressbar=False).idata,
+        lambda seconds, idata: figures(seconds, idata.posterior, idata.sample_stats["diverging"]),
+    )
     plain = model.to_pymc(data)
     if "coefs_standard" in plain.named_vars:
         # At 0 the scales have no gradient, and nutpie refuses to start there.

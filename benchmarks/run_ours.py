@@ -4,7 +4,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
-from measuring import DRAWS, QUICK, efficiency, load, serve, timed
+from measuring import DRAWS, QUICK, efficiency, load, serve, timed, typical
 
 import bayests as bt
 from bayests.maths.tightness import SCALE, SHAPE
@@ -75,8 +75,10 @@ def nuts(name, prior):
     data = load(name)
     write_problem(model.problem(data), prior, f"{name}-{prior}.npz")
     nuts_fit(model, data, draws=10, tune=10)
-    seconds, (fit, _) = timed(lambda: nuts_fit(model, data))
-    return efficiency(seconds, parameters(fit), fit.stats["diverging"])
+    return typical(
+        lambda seed: nuts_fit(model, data, seed=seed)[0],
+        lambda seconds, fit: efficiency(seconds, parameters(fit), fit.stats["diverging"]),
+    )
 
 
 def long_rows(rows):

@@ -5,9 +5,10 @@ chains start at least squares, as a careful user would arrange.
 """
 
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
-from measuring import DRAWS, clock, efficiency, serve, timed
+from measuring import DRAWS, clock, efficiency, serve, typical
 
 
 def least_squares(given):
@@ -69,15 +70,16 @@ def by_nutpie(model, chains, caps, read):
     """The figures at each adaptation, or the share of its draws done when its cap ran out."""
     import nutpie
 
-    compiled, results = nutpie.compile_pymc_model(model, jitter_rvs=set()), {}
-    settings = {"chains": chains, "seed": 1, "progress_bar": False, "save_warmup": False}
+    compiled = nutpie.compile_pymc_model(model, jitter_rvs=set())
+    settings = {"chains": chains, "progress_bar": False, "save_warmup": False}
 
-    def sample(adaptation):
+    def sample(adaptation, seed):
         start, progress = clock(), []
         running = nutpie.sample(
             compiled,
             draws=DRAWS // 4,
             adaptation=adaptation,
+            seed=seed,
             blocking=False,
             progress_callback=progress.append,
             **settings,
@@ -88,16 +90,14 @@ def by_nutpie(model, chains, caps, read):
         running.cancel()
         return sum(chain.finished_draws / chain.total_draws for chain in progress[-1]) / chains
 
-    nutpie.sample(compiled, draws=2, tune=2, maxdepth=2, **settings)
-    for adaptation in caps:
-        seconds, trace = timed(sample, lambda adaptation=adaptation: [adaptation])
+    def outcome(seconds, trace):
         if isinstance(trace, float):
-            results[adaptation] = {"seconds": seconds, "done": trace}
-        else:
-            diverging = trace["sample_stats"]["diverging"].to_numpy()
-            drawn = {name: each.to_numpy() for name, each in trace["posterior"].items()}
-            results[adaptation] = read(seconds, drawn, diverging)
-    return results
+            return {"seconds": seconds, "done": trace}
+        drawn = {name: each.to_numpy() for name, each in trace["posterior"].items()}
+        return read(seconds, drawn, trace["sample_stats"]["diverging"].to_numpy())
+
+    nutpie.sample(compiled, draws=2, tune=2, maxdepth=2, **settings)
+    return {adaptation: typical(partial(sample, adaptation), outcome) for adaptation in caps}
 
 
 def pymc(name, prior, chains, caps):
@@ -152,12 +152,17 @@ def numpyro(name, prior, chains, _):
         return run.get_samples(), run.get_extra_fields()["diverging"]
 
     # Under one pmap nothing is compiled again, which `MCMC.run` alone would do on each call.
-    sample = jax.pmap(lambda key: chain(key, dense=True))
-    keys = jax.random.split(jax.random.PRNGKey(1), chains)
-    jax.block_until_ready(sample(keys))
-    seconds, (drawn, diverging) = timed(lambda: jax.block_until_ready(sample(keys)))
-    cov = drawn["sigma"][..., None] ** 2
-    return {"dense mass": figures(given, seconds, drawn["weights"], cov, diverging)}
+    run = jax.pmap(lambda key: chain(key, dense=True))
+
+    def sample(seed):
+        return jax.block_until_ready(run(jax.random.split(jax.random.PRNGKey(seed), chains)))
+
+    def read(seconds, result):
+        drawn, diverging = result
+        return figures(given, seconds, drawn["weights"], drawn["sigma"][..., None] ** 2, diverging)
+
+    sample(0)
+    return {"dense mass": typical(sample, read)}
 
 
 if __name__ == "__main__":
