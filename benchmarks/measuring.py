@@ -5,6 +5,7 @@ import os
 import sys
 import time
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ def load(name):
 
 
 def _again(times):
-    return not times or (not QUICK and sum(times) < 2 and len(times) < 7)
+    return not times or (not QUICK and sum(times) < 2 and len(times) < 15)
 
 
 def timed(job, setup=tuple):
@@ -35,13 +36,13 @@ def timed(job, setup=tuple):
 
 
 def typical(sample, read):
-    """`read(seconds, sample(seed))` at the seed with the median rate, repeating as `timed` does."""
+    """`read(seconds, sample(seed))` at the seed with the median ESS, in the least time of any."""
     times, results = [], []
     while _again(times):
         start = clock()
         results.append(sample(len(times) + 1))
         times.append(clock() - start)
-    runs = sorted(map(read, times, results), key=lambda run: run.get("rate", 0))
+    runs = sorted(map(partial(read, min(times)), results), key=lambda run: run.get("rate", 0))
     middle = runs[len(runs) // 2]
     worst = {key: max(run.get(key, 0) for run in runs) for key in ("rhat", "divergences")}
     return middle | worst

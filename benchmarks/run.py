@@ -6,7 +6,7 @@ With no group, all the speed groups run, in about 15 minutes on two idle cores; 
 themselves on first use. Any other script in this folder runs by its name, such as `checks`. Each
 measurement has a process of its own, with no thread variables set; MB is that process's peak
 resident memory. Within a process, a job that takes under 2 s is repeated and its least time kept;
-a sampler is repeated with new seeds, and its median rate and worst diagnostics are kept.
+a sampler is repeated with new seeds, and its median ESS and worst diagnostics are kept.
 The exit status is 1 if a target is missed or a task fails.
 """
 

@@ -1,14 +1,31 @@
 """Algebra on small matrices inside numba loops, where calls to LAPACK cost more than the sums."""
 
+from typing import Any
+
 import numpy as np
-from numba.extending import register_jitable
+from numba import types
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 from bayests.maths.arrays import Array
+
+
+def compact() -> None:
+    """Ask LLVM not to unroll the caller's loops. Short ones run no slower, and compile sooner."""
+
+
+type_callable(compact)(lambda context: lambda: types.none)
+
+
+@lower_builtin(compact)  # type: ignore[untyped-decorator]
+def _mark_compact(context: Any, builder: Any, *_: Any) -> Any:
+    builder.function.attributes.add("optsize")
+    return context.get_dummy_value()
 
 
 @register_jitable(fastmath={"contract"})  # type: ignore[untyped-decorator]
 def dot(left: Array, right: Array) -> Array:
     """`left @ right`, four rows at a time, so that no sum waits for the one before it."""
+    compact()
     last, product = len(left) - 1, np.empty((len(left), right.shape[1]))
     for i in range(0, len(left), 4):
         p, q, r = min(i + 1, last), min(i + 2, last), min(i + 3, last)
@@ -20,6 +37,12 @@ def dot(left: Array, right: Array) -> Array:
                 c += left[q, inner] * right[inner, j]
                 d += left[r, inner] * right[inner, j]
             product[i, j], product[p, j], product[q, j], product[r, j] = a, b, c, d
+    return product
+
+
+def transposed_dot(left: Array, right: Array) -> Array:
+    """`left.T @ right`."""
+    product: Array = dot(left.T, right)
     return product
 
 

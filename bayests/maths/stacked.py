@@ -8,46 +8,28 @@ they replace, and allocate less.
 import math
 
 import numpy as np
-from numba.extending import register_jitable
 
 from bayests.maths.arrays import Array
-from bayests.maths.small import dot, invert
+from bayests.maths.small import compact, dot, invert
 
 _ROOT_HALF = math.sqrt(0.5)
 #: How many factors share one logarithm. Their product overflows only 1e18 sds from the mean.
 _BATCH = 8
-#: The most multiplications for which a loop beats a call to BLAS.
-_FEW = 1500
 
 
-@register_jitable  # type: ignore[untyped-decorator]
-def _times(left: Array, right: Array) -> Array:
-    return left @ right if left.size * right.shape[1] > _FEW else dot(left, right)
-
-
-def product(columns: Array, matrix: Array) -> Array:
-    """`matrix @ columns`."""
-    result: Array = _times(matrix, columns)
-    return result
-
-
-def product_adjoint(columns: Array, matrix: Array, _: Array, of_result: Array) -> Array:
-    slope: Array = _times(matrix.T, of_result)
-    return slope
-
-
-def squares(stacked: Array, rows: Array) -> tuple[float, Array]:
-    """The sum of the squares of `rows @ stacked`, and that product."""
-    shocks, total = _times(rows, stacked), 0.0
-    for each in shocks.flat:
+def squares(matrix: Array) -> float:
+    """The sum of the entries' squares."""
+    total = 0.0
+    for each in matrix.flat:
         total += each * each
-    return total, shocks
+    return total
 
 
-def squares_adjoint(stacked: Array, rows: Array, _: float, shocks: Array, weight: float) -> Array:
-    slope: Array = _times(rows.T, shocks)
-    for i in range(slope.size):
-        slope.flat[i] *= 2 * weight
+def squares_adjoint(matrix: Array, _: float, weight: float) -> Array:
+    slope = np.empty(matrix.shape)
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            slope[i, j] = 2 * weight * matrix[i, j]
     return slope
 
 
@@ -112,6 +94,7 @@ def bartlett(z: Array, mode: Array, height: float) -> tuple[Array, float]:
     variable's Gaussian right tail, where an exponential would make trajectories diverge. Also
     returns the log Jacobian.
     """
+    compact()
     n, k = len(mode), int(height) - len(mode)
     matrix, log_jacobian, place = np.zeros((k + n, n)), 0.0, n
     for i in range(k + n):
@@ -128,6 +111,7 @@ def bartlett(z: Array, mode: Array, height: float) -> tuple[Array, float]:
 def bartlett_adjoint(
     z: Array, mode: Array, height: float, matrix: Array, _: float, of_matrix: Array, weight: float
 ) -> Array:
+    compact()
     n, k = len(mode), int(height) - len(mode)
     slope, place = np.zeros(z.shape), n
     for i in range(k + n):
@@ -148,8 +132,9 @@ def follow(
     Row `i` has the precision `strength[i] + 1 / tightness²`, and the mean `pull[i] @ triangle`
     over that. Returns the matrix, the log Jacobian and the means' numerators.
     """
+    compact()
     (count, n), k = pull.shape, len(standard) - pull.shape[1]
-    moved, pulled, log_jacobian = standard.copy(), _times(pull, standard[k:]), 0.0
+    moved, pulled, log_jacobian = standard.copy(), dot(pull, standard[k:]), 0.0
     for i in range(count):
         sd, row = 1 / math.sqrt(strength[i] + 1 / (tightness * tightness)), k - count + i
         log_jacobian += n * math.log(sd)
@@ -169,6 +154,7 @@ def follow_adjoint(
     of_moved: Array,
     weight: float,
 ) -> tuple[Array, float]:
+    compact()
     (count, n), k = pull.shape, len(standard) - pull.shape[1]
     slope, of_pulled, of_tightness = of_moved.copy(), np.zeros(pull.shape), 0.0
     for i in range(count):
@@ -179,7 +165,7 @@ def follow_adjoint(
             of_pulled[i, j] = slope[row, j] * sd
             of_log_sd += of_moved[row, j] * moved[row, j] + of_pulled[i, j] * pulled[i, j]
         of_tightness += of_log_sd * sd * sd
-    of_triangle = _times(pull.T, of_pulled)
+    of_triangle = dot(pull.T, of_pulled)
     for i in range(n):
         for j in range(n):
             slope[k + i, j] += of_triangle[i, j]

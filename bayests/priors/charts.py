@@ -14,7 +14,6 @@ from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper, triangle
 from bayests.maths.known_noise import KnownNoise
 from bayests.priors.base import Tensor
-from bayests.priors.operations import product
 
 type Inputs = Mapping[str, Tensor]
 
@@ -65,8 +64,8 @@ def gaussian(numbers: Inputs, z: Tensor) -> Tensor:
     """(k, n) the distance of `B` from `numbers["centre"]`, from `k n` coordinates."""
     shape = numbers["centre"].shape
     if "dense" in numbers:
-        return product(numbers["dense"], z[:, None]).reshape(shape)
-    return product(numbers["left"], z.reshape(shape) * numbers["spread"]) @ numbers["right"]
+        return (numbers["dense"] @ z[:, None]).reshape(shape)
+    return numbers["left"] @ (z.reshape(shape) * numbers["spread"]) @ numbers["right"]
 
 
 def fit_noise(factor: Array, count: int, mean: Array, sd: Array, variances: Array) -> Array:

@@ -11,7 +11,7 @@ from bayests.maths.conjugate import Conjugate, invert_upper, triangle
 from bayests.maths.posterior import Law, Posterior
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Tensor
-from bayests.priors.operations import bartlett, log_diagonal, product, squares
+from bayests.priors.operations import bartlett, log_diagonal, squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def stacked_prior(numbers: charts.Inputs) -> Tensor:
     import pymc as pm
 
     stacked = pm.Flat("stacked", shape=numbers["chart"].shape)
-    misfit = squares(numbers["prior_rows"], stacked)
+    misfit = squares(numbers["prior_rows"] @ stacked)
     pm.Potential("prior", log_diagonal(numbers["powers"], stacked) - 0.5 * misfit)
     return stacked
 
@@ -70,7 +70,7 @@ def stacked_prior(numbers: charts.Inputs) -> Tensor:
 def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
     stacked = stacked_prior(numbers)
     standard, log_jacobian = bartlett(z, numbers["mode"], numbers["height"])
-    return Piece(stacked, {stacked: product(numbers["chart"], standard)}, log_jacobian)
+    return Piece(stacked, {stacked: numbers["chart"] @ standard}, log_jacobian)
 
 
 def _lower(law: Conjugate) -> Array:

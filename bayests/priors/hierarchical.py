@@ -13,7 +13,7 @@ from bayests.maths.tightness import BOUNDS, SCALE, SHAPE, LearnedTightness, Shri
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Tensor
 from bayests.priors.conjugate import declare_noise, declare_weights, stacked_numbers, stacked_prior
-from bayests.priors.operations import bartlett, follow, product, squares
+from bayests.priors.operations import bartlett, follow, squares
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +97,7 @@ def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
     import pymc as pm
     import pytensor.tensor as pt
 
-    bounded = pm.distributions.transforms.Interval(*BOUNDS)
-    tightness = pm.Gamma("tightness", SHAPE, 1 / SCALE, default_transform=bounded)
+    tightness = pm.Gamma("tightness", SHAPE, 1 / SCALE, default_transform=None)
     stacked = stacked_prior(numbers)
     normaliser = -numbers["count"] * pt.log(tightness)
     if "values" in numbers:
@@ -106,13 +105,13 @@ def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
         normaliser += numbers["series"] / 2 * pt.log1p((tightness * numbers["values"]) ** 2).sum()
         normaliser += numbers["dof"] * pt.log(pt.diagonal(pt.linalg.cholesky(scale))).sum()
     pm.Potential(
-        "shrinkage", normaliser - 0.5 * squares(numbers["distance"], stacked) / tightness**2
+        "shrinkage", normaliser - 0.5 * squares(numbers["distance"] @ stacked) / tightness**2
     )
 
     # The chart follows the coefficients' mean and sd as the tightness moves, so no funnel forms.
-    logit_value = numbers["logit_mean"] + numbers["logit_sd"] * z[-1]
-    current = BOUNDS[0] + (BOUNDS[1] - BOUNDS[0]) * pt.sigmoid(logit_value)
+    share = pt.sigmoid(numbers["logit_mean"] + numbers["logit_sd"] * z[-1])
+    current = BOUNDS[0] + (BOUNDS[1] - BOUNDS[0]) * share
     standard, of_triangle = bartlett(z, numbers["mode"], numbers["height"])
     moved, of_rows = follow(standard, current, numbers["strength"], numbers["pull"])
-    values = {stacked: product(numbers["chart"], moved), tightness: logit_value}
-    return Piece(stacked, values, of_triangle + of_rows, (tightness,))
+    values = {stacked: numbers["chart"] @ moved, tightness: current}
+    return Piece(stacked, values, of_triangle + of_rows + pt.log(share * (1 - share)), (tightness,))

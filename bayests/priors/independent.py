@@ -12,7 +12,7 @@ from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import LOCATION_SCALE, Dist, check_dist
 from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
-from bayests.priors.operations import inverse, log_diagonal, product
+from bayests.priors.operations import inverse, log_diagonal
 from bayests.priors.scales import Scales
 from bayests.priors.settings import as_rows, parts
 
@@ -181,5 +181,5 @@ def _build(
             variable, centre[span], distance[span], numbers["sd"][span]
         )
         rows.append(variable)
-    unscaled = product(numbers["uncentre"], pt.concatenate(rows)) + numbers["unit"]
+    unscaled = numbers["uncentre"] @ pt.concatenate(rows) + numbers["unit"]
     return Piece(times_whitener(unscaled, whitener), values, log_jacobian)

@@ -11,7 +11,7 @@ from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Layout, Tensor
 from bayests.priors.distribution import Dist, check_dist
-from bayests.priors.operations import bartlett, inverse, log_diagonal, product
+from bayests.priors.operations import bartlett, inverse, log_diagonal
 from bayests.priors.scales import Scales
 from bayests.priors.settings import fit_shape, store_numbers
 
@@ -109,7 +109,7 @@ def build_noise(
     of_sigma = pm.logp(family.dist(**parameters), sigma) + numbers["sigma_power"] * pt.log(sigma)
     pm.Potential("noise", of_sigma.sum() + log_diagonal(numbers["powers"], whitener))
     standard, log_jacobian = bartlett(z, numbers["mode"], numbers["height"])
-    return whitener, {whitener: product(numbers["whitener"], standard)}, log_jacobian
+    return whitener, {whitener: numbers["whitener"] @ standard}, log_jacobian
 
 
 def times_whitener(unscaled: Tensor, whitener: Tensor) -> Tensor:

@@ -13,14 +13,9 @@ def _apply(name: str, ranks: tuple[int, ...], unknowns: int, results: int, *inpu
     return Kernel(forward, ranks, backward, unknowns, results).on(*inputs)
 
 
-def product(matrix: Tensor, columns: Tensor) -> Tensor:
-    """`matrix @ columns`, for a `matrix` of fixed numbers."""
-    return _apply("product", (2,), 1, 1, columns, matrix)[0]
-
-
-def squares(rows: Tensor, stacked: Tensor) -> Tensor:
-    """The sum of the squares of `rows @ stacked`, for `rows` of fixed numbers."""
-    return _apply("squares", (0, 2), 1, 1, stacked, rows)[0]
+def squares(matrix: Tensor) -> Tensor:
+    """The sum of the entries' squares."""
+    return _apply("squares", (0,), 1, 1, matrix)[0]
 
 
 def log_diagonal(powers: Tensor, stacked: Tensor) -> Tensor:

@@ -10,7 +10,6 @@ pytestmark = pytest.mark.usefixtures("uncompiled")
 
 RNG = np.random.default_rng(0)
 STACKED, ROWS = RNG.uniform(0.5, 2, (7, 3)), RNG.normal(size=(19, 7))
-MANY_ROWS = RNG.normal(size=(90, 7))
 POWERS, STRENGTH, PULL = RNG.normal(size=3), RNG.uniform(1, 9, 2), RNG.normal(size=(2, 3))
 MODE = np.array([-1.0, 0.5, 40.0])
 
@@ -30,12 +29,7 @@ def plain_bartlett(z):
 
 #: An operation, the same in NumPy, and where to try them.
 CASES = {
-    "product": (lambda x: [operations.product(ROWS, x)], lambda x: [ROWS @ x], [STACKED]),
-    "squares by BLAS": (
-        lambda x: [operations.squares(MANY_ROWS, x)],
-        lambda x: [np.linalg.norm(MANY_ROWS @ x) ** 2],
-        [STACKED],
-    ),
+    "squares": (lambda x: [operations.squares(x)], lambda x: [np.linalg.norm(x) ** 2], [STACKED]),
     "log_diagonal": (
         lambda x: [operations.log_diagonal(POWERS, x)],
         lambda x: [POWERS @ np.log(np.diagonal(x[4:]))],

@@ -198,12 +198,14 @@ def _load(target: Target, folder: Path, announce: bool) -> Callbacks:
         # On a cache hit numba never looks for `function` and `reporter`.
         return build()
     except numba.TypingError:
+        from bayests.engines.nuts.lowering import lower
+
         if announce:
             print("Compiling this kind of model, once on this machine ...", file=sys.stderr)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", numba.NumbaPerformanceWarning)
             warnings.filterwarnings("ignore", "Loop fusion failed")
-            vars(module).update(zip(("function", "reporter"), _jit(target), strict=True))
+            vars(module).update(zip(("function", "reporter"), lower(target), strict=True))
             return build()
 
 
@@ -219,25 +221,3 @@ def _pointer() -> Any:
         return numba.types.voidptr(address), generate
 
     return numba.extending.intrinsic(pointer)
-
-
-def _jit(target: Target) -> list[Any]:
-    """The graph's two functions, as numba will call them."""
-    import pytensor
-    from pytensor.graph import rewrite_graph
-    from pytensor.link.numba.dispatch import numba_funcify
-
-    inputs, logp, report = target.graph()
-    logp = rewrite_graph(
-        logp, include=["canonicalize", "stabilize", "local_remove_check_parameter"]
-    )
-    mode = pytensor.compile.get_mode("NUMBA").including(
-        "local_remove_all_assert", "local_remove_check_parameter"
-    )
-    functions = []
-    # Our cache holds the whole, so PyTensor's own would only add a wrapper around each operation.
-    with pytensor.config.change_flags(numba__cache=False):
-        for outputs in ([logp, pytensor.grad(logp, inputs[0])], report):
-            made = pytensor.function(inputs, outputs, mode=mode, on_unused_input="ignore")
-            functions.append(numba_funcify(made.maker.fgraph))
-    return functions

@@ -12,7 +12,7 @@ from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.priors.base import Piece, Tensor
 from bayests.priors.charts import Inputs
-from bayests.priors.operations import log_diagonal, product, squares, tails
+from bayests.priors.operations import log_diagonal, squares, tails
 from bayests.priors.scales import Scales
 
 #: The Gamma prior of Student-t's degrees of freedom above 2 (shape, rate): Juárez and Steel 2010.
@@ -71,7 +71,7 @@ def add_likelihood(numbers: Inputs, z: Tensor, piece: Piece) -> Piece:
     import pytensor.tensor as pt
 
     values, extras, stacked = dict(piece.values), list(piece.extras), piece.stacked
-    student_t, touched = "width" in numbers, []
+    student_t, blocks = "width" in numbers, [numbers["rows"] @ stacked]
     if student_t:
         excess = declare_nu()
         values[excess] = np.log(8.0) + 0.6 * z[0]
@@ -82,15 +82,14 @@ def add_likelihood(numbers: Inputs, z: Tensor, piece: Piece) -> Piece:
         values[missing] = guess + numbers["guess_sd"] * z[int(student_t) :]
         extras.append(missing)
         broken = fill(missing, numbers["known"], numbers["plus"], numbers["minus"])
-        touched.append(broken / numbers["row_scale"][:, None] @ stacked)
+        blocks.append(broken / numbers["row_scale"][:, None] @ stacked)
     density = log_diagonal(numbers["counts"], stacked)
     if student_t:
         n = numbers["width"]
         per_row = pt.gammaln((nu + n) / 2) - pt.gammaln(nu / 2) - n / 2 * pt.log(nu)
         density += numbers["counts"][0] * per_row
-        blocks = [product(numbers["rows"], stacked), *touched]
         misfit = (nu + n) * sum(tails(shocks, nu) for shocks in blocks)
     else:
-        misfit = squares(numbers["rows"], stacked) + sum((shocks**2).sum() for shocks in touched)
+        misfit = sum(map(squares, blocks))
     pm.Potential("likelihood", density - 0.5 * misfit)
     return piece._replace(values=values, extras=tuple(extras))

@@ -18,6 +18,8 @@ from bayests.priors.base import Bound, Form, Tensor
 
 #: The most coordinates for which a dense correction of the chart pays.
 _REFITTED = 400
+#: The most multiplications in the likelihood for which loops beat calls to BLAS.
+_FEW = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +82,15 @@ class Target:
         return tuple((name, each.dtype.name, each.ndim) for name, each in self.numbers.items())
 
     @property
+    def small(self) -> bool:
+        """Whether its matrices are so small that loops multiply them best."""
+        return self.numbers["rows"].size * self.design.n <= _FEW
+
+    @property
     def structure(self) -> Hashable:
-        """All that the graph depends on."""
-        return self.form.build.__module__, self.form.build.__name__, self.form.options, self.types
+        """All that the compiled code depends on."""
+        build = self.form.build
+        return build.__module__, build.__name__, self.form.options, self.types, self.small
 
     def graph(self) -> tuple[list[Tensor], Tensor, list[Tensor]]:
         """The inputs (`z`, then `numbers`), the log density of `z`, and a draw's reported parts."""
