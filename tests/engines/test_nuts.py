@@ -11,7 +11,7 @@ import pytest
 from scipy import stats
 
 import bayests as bt
-from bayests.engines.nuts import Target, compiler
+from bayests.engines.nuts import Target, compiler, sampler
 from bayests.priors import Flat, Independent, Minnesota
 from tests.engines.density import interpreted
 from tests.simulation import ar, var
@@ -74,9 +74,30 @@ def test_poor_convergence_is_reported_unasked():
     assert "Warning:" in repr(fit)
 
 
-def test_the_compiled_density_and_gradient_are_the_graphs():
-    problem = bt.VAR(2).problem(var(3, 50))
+def test_a_run_that_mixes_slowly_is_made_longer_and_thinned(monkeypatch):
+    lengths, run = [], sampler._run
+
+    def sticky(target, seed, progressbar, settings):
+        """Each draw stands 16 times, so that 4,000 of them are worth about 250."""
+        lengths.append(settings["draws"])
+        reports, stats = run(target, seed, progressbar, settings)
+        stats["diverging"][0, 1] = len(lengths) == 3
+        return reports[:, np.arange(settings["draws"]) // 16], stats
+
+    monkeypatch.setattr(sampler, "_run", sticky)
+    with pytest.warns(bt.ConvergenceWarning) as caught:
+        fit = bt.AR(2).fit(ar([0.5], 50), **NUTS)
+    assert lengths == [1000, 1000, 4000]
+    assert len(fit.draws) == 4000
+    assert len(np.unique(fit.draws.cov)) > 900
+    assert "1 of 4,000 draws diverged" in str(caught[0].message)
+
+
+@pytest.mark.parametrize(("lags", "small"), [(2, True), (12, False)])
+def test_the_compiled_density_and_gradient_are_the_graphs(lags, small):
+    problem = bt.VAR(lags).problem(var(3, 80))
     target = Target.of(problem.prior, problem.design, False, False)
+    assert target.small == small
     slow = interpreted(target, gradient=True)
     for z in np.random.default_rng(0).normal(size=(3, target.size)):
         for ours, theirs in zip(compiler.evaluate(target, z), slow(z), strict=True):

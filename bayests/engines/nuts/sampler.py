@@ -1,7 +1,7 @@
 """Run nutpie on a compiled target."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,26 @@ type Stats = dict[str, NDArray[Any]]
 
 _STATS = ("diverging", "depth", "maxdepth_reached", "n_steps", "step_size", "energy", "logp")
 _WIDE = 400
-_CAREFUL: dict[str, Any] = {"tune": 1000, "target_accept": 0.98}
+#: The last run keeps one draw in so many. It is made only after a run of at most so many steps.
+_THIN, _AFFORDABLE = 4, 500_000
+
+
+class Result(NamedTuple):
+    """The draws, the sampler's statistics, and any findings of poor convergence."""
+
+    draws: Draws
+    stats: Stats
+    findings: list[str]
+
+    @property
+    def diverged(self) -> bool:
+        """Whether any trajectory diverged."""
+        return bool(self.stats["diverging"].any())
+
+    @property
+    def slow(self) -> bool:
+        """Whether only R-hat or ESS fails. A short run fails them by chance, which is let be."""
+        return bool(self.findings) and not self.diverged and len(self.draws) >= 4000
 
 
 def sample(
@@ -30,29 +49,35 @@ def sample(
     target_accept: float | None,
     rng: np.random.Generator,
     progressbar: bool,
-) -> tuple[Draws, Stats, list[str]]:
-    """The draws, the sampler's statistics, and any findings of poor convergence.
+) -> Result:
+    """Sample the target.
 
-    A run that diverges or mixes poorly is repeated once: in the prior's safer chart if it has one,
-    and with longer tuning and shorter steps unless the user chose those.
+    A run that diverges or mixes poorly is repeated: in the prior's safer chart if it has one, and
+    with more careful settings unless the user chose them. If that only mixes slowly, a last run is
+    longer, and thinned.
     """
     with compiler.without_collection():
         compiler.callbacks(target, announce=progressbar)
         import nutpie  # noqa: F401
     chosen = {"tune": tune, "target_accept": target_accept}
     chosen = {name: value for name, value in chosen.items() if value is not None}
-    attempts = [(target, _first_settings(target))]
-    if target.form.safer or not chosen:
-        attempts.append((target.safer, _CAREFUL))
-    for chart, settings in attempts:
-        seed, sizes = int(rng.integers(2**63)), {"draws": draws, "chains": chains}
+
+    def attempt(chart: Target, settings: dict[str, Any], thin: int = 1) -> Result:
+        seed, sizes = int(rng.integers(2**63)), {"draws": draws * thin, "chains": chains}
         reports, stats = _run(recentred(chart), seed, progressbar, settings | chosen | sizes)
-        drawn = target.draws(reports)
-        findings = diagnose(drawn, stats)
-        # A short run fails R-hat and ESS by chance, which no setting cures.
-        if not stats["diverging"].any() and (not findings or draws * chains < 4000):
-            break
-    return drawn, stats, findings
+        # A divergence between two kept draws still counts.
+        diverging = stats["diverging"].reshape(chains, draws, thin).any(axis=2)
+        stats = {name: each[:, ::thin] for name, each in stats.items()} | {"diverging": diverging}
+        drawn = target.draws(reports[:, ::thin])
+        return Result(drawn, stats, diagnose(drawn, stats))
+
+    result = attempt(target, _first_settings(target))
+    if (result.diverged or result.slow) and (target.form.safer or not chosen):
+        result = attempt(target.safer, _careful_settings(target))
+    affordable = target.size <= _WIDE and result.stats["n_steps"].sum() <= _AFFORDABLE
+    if result.slow and affordable and not chosen:
+        result = attempt(target.safer, _careful_settings(target), _THIN)
+    return result
 
 
 def _first_settings(target: Target) -> dict[str, Any]:
@@ -66,6 +91,11 @@ def _first_settings(target: Target) -> dict[str, Any]:
         # it is the tails' R-hat that fails by chance.
         settings |= {"max_step_size": 0.85, "target_integration_time": 3.0}
     return settings
+
+
+def _careful_settings(target: Target) -> dict[str, Any]:
+    adaptation = "diag" if target.size > _WIDE else "low_rank"
+    return {"tune": 1000, "target_accept": 0.98, "adaptation": adaptation}
 
 
 def _start(size: int, seed: int) -> Array:
