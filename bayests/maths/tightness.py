@@ -6,6 +6,7 @@ tightness is integrated out by quadrature (the model is Giannone, Lenza and Prim
 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -24,6 +25,10 @@ BOUNDS = (1e-4, 5.0)
 _NODES = 64
 #: Quadrature leaves out tightnesses this far below the peak of the log density.
 _DEPTH = 30
+#: A panel is halved while its integral's relative error is above this.
+_TOLERANCE = 1e-7
+#: Only rounding error in the evidence asks for more halvings, and they would not remove it.
+_MOST_HALVINGS = 32
 
 
 def log_hyperprior(tightness: Array) -> Array:
@@ -116,12 +121,63 @@ class Shrinkage:
 
 
 @cache
-def _quadrature() -> tuple[Array, Array, Array, Array]:
-    """Gauss-Legendre nodes and weights, a fine grid, and the interpolation from nodes to grid."""
+def _gauss() -> tuple[Array, Array]:
+    """Gauss-Legendre nodes and weights on [-1, 1]."""
     nodes, weights = legendre.leggauss(_NODES)
-    fine = np.linspace(-1, 1, 2049)
+    return nodes, weights
+
+
+def _interpolation(points: Array) -> Array:
+    """The matrix that takes a polynomial's values at the nodes to its values at `points`."""
+    nodes, weights = _gauss()
     to_series = (np.arange(_NODES) + 0.5)[:, None] * legendre.legvander(nodes, _NODES - 1).T
-    return nodes, weights, fine, legendre.legvander(fine, _NODES - 1) @ (to_series * weights)
+    return np.asarray(legendre.legvander(points, _NODES - 1) @ (to_series * weights))
+
+
+@cache
+def _fine_grid() -> tuple[Array, Array]:
+    """An even grid on [-1, 1], and the interpolation to it."""
+    fine = np.linspace(-1, 1, 2049)
+    return fine, _interpolation(fine)
+
+
+@cache
+def _finer_rule() -> tuple[Array, Array]:
+    """The interpolation to the nodes of each quarter of [-1, 1], and their weights."""
+    nodes, weights = _gauss()
+    quarters = (np.array([[-3], [-1], [1], [3]]) + nodes) / 4
+    return _interpolation(quarters.ravel()), np.tile(weights, 4) / 4
+
+
+class _Panel(NamedTuple):
+    """A span of log tightnesses, and the log density at its nodes."""
+
+    low: float
+    high: float
+    joint: Array
+
+    @property
+    def reach(self) -> Array:
+        """How high the log density may rise around each node: a summit can lie between two."""
+        joint = self.joint
+        left, right = joint[1:-1] - joint[:-2], joint[1:-1] - joint[2:]
+        reach = joint.copy()
+        reach[1:-1] += (left + right) * (np.minimum(left, right) > 0)
+        return reach
+
+    @property
+    def is_resolved(self) -> bool:
+        """Whether a finer rule agrees. The log density interpolates well, however sharp a peak."""
+        interpolate, weights = _finer_rule()
+        joint = self.joint - self.joint.max()
+        between = interpolate @ joint
+        top = between.max()
+        area = _gauss()[1] @ np.exp(joint - top)
+        return bool(abs(area / (weights @ np.exp(between - top)) - 1) < _TOLERANCE)
+
+
+def _stretch(points: Array, low: float, high: float) -> Array:
+    return low * (1 - points) / 2 + high * (1 + points) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,44 +194,59 @@ class LearnedTightness:
         return evidence + log_hyperprior(tightness) + logs
 
     @cached_property
-    def _table(self) -> tuple[float, float, Array]:
-        """The middle and half-width of the log tightnesses that matter, and the joint there."""
-        nodes = _quadrature()[0]
-        low, high = np.log(BOUNDS)
-        while True:
-            middle, half = (low + high) / 2, (high - low) / 2
-            logs = middle + half * nodes
-            joint = self.log_joint(logs)
-            first, last = np.flatnonzero(joint >= joint.max() - _DEPTH)[[0, -1]]
-            if last - first >= _NODES * 0.45:
-                return middle, half, joint
-            low, high = np.concatenate([[low], logs, [high]])[[first, last + 2]]
+    def _panels(self) -> list[_Panel]:
+        """Panels, in increasing order, that cover the log tightnesses that matter.
+
+        A span is narrowed to where the density is not negligible. That may leave a sharp peak
+        beside a long shelf or a second peak, so it is then halved until its nodes resolve it.
+        """
+        panels: list[_Panel] = []
+        spans, peak, halvings = [(np.log(BOUNDS[0]), np.log(BOUNDS[1]))], -np.inf, 0
+        while spans:
+            low, high = spans.pop()
+            logs = _stretch(_gauss()[0], low, high)
+            panel = _Panel(low, high, self.log_joint(logs))
+            peak = max(peak, panel.joint.max())
+            kept = np.flatnonzero(panel.reach >= peak - _DEPTH)
+            if not len(kept):
+                continue
+            if kept[-1] - kept[0] < _NODES * 0.45:
+                edges = np.concatenate([[low], logs, [high]])
+                spans.append((edges[kept[0]], edges[kept[-1] + 2]))
+            elif panel.is_resolved or halvings == _MOST_HALVINGS:
+                panels.append(panel)
+            else:
+                halvings += 1
+                spans += [((low + high) / 2, high), (low, (low + high) / 2)]
+        return panels
+
+    @cached_property
+    def _log_masses(self) -> Array:
+        """The log of each node's part of the evidence."""
+        weights = _gauss()[1] / 2
+        return np.concatenate([joint + np.log((b - a) * weights) for a, b, joint in self._panels])
 
     @cached_property
     def log_evidence(self) -> float:
         """The log evidence, with the tightness integrated out."""
-        _, half, joint = self._table
-        return float(joint.max() + np.log(half * _quadrature()[1] @ np.exp(joint - joint.max())))
+        top = self._log_masses.max()
+        return float(top + np.log(np.exp(self._log_masses - top).sum()))
 
     @cached_property
     def nodes(self) -> tuple[Array, Array]:
         """Tightnesses and weights that integrate over the tightness's law."""
-        middle, half, joint = self._table
-        nodes, weights, _, _ = _quadrature()
-        mass = half * weights * np.exp(joint - self.log_evidence)
-        return np.exp(middle + half * nodes), mass
+        logs = np.concatenate([_stretch(_gauss()[0], low, high) for low, high, _ in self._panels])
+        return np.exp(logs), np.exp(self._log_masses - self.log_evidence)
 
     @cached_property
     def tightness(self) -> Tabulated:
         """The law of the tightness."""
-        middle, half, joint = self._table
-        _, _, fine, interpolate = _quadrature()
-        logs, (nodes, mass) = middle + half * fine, self.nodes
-        density = np.exp(interpolate @ (joint - self.log_evidence) - logs)
+        (fine, interpolate), (nodes, mass) = _fine_grid(), self.nodes
+        logs = np.concatenate([_stretch(fine, low, high) for low, high, _ in self._panels])
+        joint = np.concatenate([interpolate @ (p.joint - self.log_evidence) for p in self._panels])
         mean = np.asarray(mass @ nodes)
-        return Tabulated(
-            mean, np.sqrt(mass @ (nodes - mean) ** 2), grid=np.exp(logs), density=density
-        )
+        sd = np.sqrt(mass @ (nodes - mean) ** 2)
+        return Tabulated(mean, sd, grid=np.exp(logs), density=np.exp(joint - logs))
 
     def marginals(self) -> dict[str, Marginal]:
         """The law of each entry of `weights` (`B`), `sigma`, `cov` and of `tightness`."""
