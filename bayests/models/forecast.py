@@ -16,10 +16,10 @@ from bayests.data.table import Data, align
 from bayests.engines import paths
 from bayests.errors import DataError, ModelError, require_count
 from bayests.maths.arrays import Array
-from bayests.maths.dynamics import is_stationary, shrink_roots
 from bayests.maths.quantiles import quantiles
 from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
+from bayests.models.explosive import PAST_UNIT_ROOTS, share_beyond
 from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import entry_index, interval_table
 
@@ -27,9 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from bayests.models.fit import Fit
-
-#: Roughly the arithmetic spent on the share of explosive draws.
-_ROOT_BUDGET = 2e8
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -68,14 +65,10 @@ class Forecast(Displayed):
 
         For a large system it is estimated from at least 100 evenly spaced draws.
         """
-        # Exact unit roots, which smoothers have by design, are not explosive.
-        return self._explosive(1.000001)
+        return self._explosive(PAST_UNIT_ROOTS)
 
     def _explosive(self, radius: float) -> float:
-        design = self.fit.design
-        cost = design.order**2 if design.n == 1 else (design.n * design.order) ** 3
-        draws = self.fit.draws.thinned(max(100, int(_ROOT_BUDGET / max(cost, 1))))
-        return float(1 - is_stationary(shrink_roots(draws.coefs, radius)).mean())
+        return share_beyond(self.fit.draws, radius, least=100)
 
     def summary(self, prob: float = 0.9) -> pd.DataFrame:
         """The mean, sd, median and equal-tailed `prob` interval at each date (and series)."""
@@ -159,7 +152,7 @@ def forecast(
 def _conditions(design: Design, given: pd.DataFrame, given_sd: Any) -> paths.Conditions:
     names, values = design.table.names, given.to_numpy()
     if isinstance(given_sd, dict):
-        given_sd = pd.DataFrame(given_sd, index=given.index)
+        given_sd = _sd_by_series(given_sd, given.index)
     if given_sd is None or isinstance(given_sd, int | float | np.number):
         sd = np.full(values.shape, given_sd or 0, dtype=float)
     else:
@@ -170,3 +163,16 @@ def _conditions(design: Design, given: pd.DataFrame, given_sd: Any) -> paths.Con
     levels = design.transform.to_levels(values, names, given.index)
     # For a logged series the reading's error is log-normal, with the same relative sd.
     return paths.Conditions(levels, sd / design.transform.stretch(values, np.where(sd, sd / 4, 1)))
+
+
+def _sd_by_series(given_sd: dict[Any, Any], index: pd.Index) -> pd.DataFrame:
+    """A column for each entry, which is one number, one for each step, or a Series by date."""
+    for name, sd in given_sd.items():
+        shape = np.shape(np.asarray(sd, dtype=object))
+        if not isinstance(sd, pd.Series) and shape not in ((), (1,), (len(index),)):
+            found = f"has length {shape[0]}" if len(shape) == 1 else f"has shape {shape}"
+            raise DataError(
+                f"given_sd for {name!r} {found}, but the forecast has {len(index)} steps. "
+                "Give one number, one for each step, or a Series by date."
+            )
+    return pd.DataFrame(given_sd, index=index)

@@ -17,6 +17,7 @@ from bayests.errors import DataError, ModelError, require_choice, require_count,
 from bayests.maths.posterior import Posterior
 from bayests.models.schema import Schema
 from bayests.priors.base import Bound
+from bayests.priors.mixture import Smoothers, without_gaps
 
 if TYPE_CHECKING:
     from bayests.models.specification import Autoregression, Specification
@@ -64,6 +65,14 @@ class Problem:
     def schema(self) -> Schema:
         """The labels of the parameters."""
         return Schema(self.design, self.model.univariate)
+
+    @cached_property
+    def fitted_design(self) -> Design:
+        """The design whose complete rows the closed form fits. `Smoothers` fills gaps in lags."""
+        prior = self.model.prior
+        if isinstance(prior, Smoothers):
+            return without_gaps(self.design, prior.cycles)
+        return self.design
 
     @property
     def student_t(self) -> bool:

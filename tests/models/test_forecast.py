@@ -185,3 +185,12 @@ def test_given_is_matched_by_label():
     for wrong, message in [(given.assign(z=1), "unknown column 'z'"), (data[39:], "1989-10-01")]:
         with pytest.raises(bt.DataError, match=message):
             fit.forecast(4, given=wrong)
+
+
+def test_a_list_in_given_sd_needs_a_value_for_each_step():
+    data = var(3, 44)
+    fit, given = bt.VAR(1).fit(data[:40], draws=50), data.iloc[[40, 42], [0]]
+    forecast = fit.forecast(4, given=given, given_sd={"a": [0, 0, 1, 0]})
+    assert (forecast.paths[:, [0, 2], 0].std(axis=0) > 1e-6).tolist() == [False, True]
+    with pytest.raises(bt.DataError, match="given_sd for 'a' has length 2, but the forecast has 4"):
+        fit.forecast(4, given=given, given_sd={"a": [0, 1]})

@@ -12,7 +12,7 @@ from bayests.models.display import Block, Displayed
 from bayests.models.fit import Fit
 from bayests.workflow.checking import findings
 from bayests.workflow.checking.findings import Finding
-from bayests.workflow.checking.residuals import Residuals
+from bayests.workflow.checking.residuals import Residuals, as_fitted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -124,8 +124,8 @@ def _show_p(p: float) -> str:
 
 def check(fit: Fit) -> Check:
     """See `Fit.check`. The same fit always gives the same result."""
-    residuals, rows = Residuals(fit.draws), len(fit.design.rows)
-    obstacle = None
+    residuals = Residuals(as_fitted(fit))
+    rows, obstacle = len(residuals.rows), None
     if rows < LEAST_ROWS:
         obstacle = f"Testing the errors takes {LEAST_ROWS} complete rows, and there are {rows}."
     elif np.ptp(residuals.scores, axis=0).min() < 1e-6:

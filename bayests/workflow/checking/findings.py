@@ -1,6 +1,7 @@
 """The checks of `Fit.check`, each as a finding in plain words with what to try next."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ from bayests.data.calendar import show
 from bayests.errors import ModelError
 from bayests.maths import whiteness
 from bayests.maths.arrays import Array, Mask
-from bayests.maths.dynamics import is_stationary, shrink_roots
 from bayests.maths.randomness import generator
+from bayests.models.explosive import PAST_UNIT_ROOTS, share_beyond
 from bayests.models.fit import Fit
 from bayests.workflow.checking import conflict
-from bayests.workflow.checking.residuals import Residuals
+from bayests.workflow.checking.residuals import Residuals, as_fitted
 from bayests.workflow.groups.prior_draws import draw_prior
 
 #: The false-alarm rate of each of the five tests, over all the series together.
@@ -190,17 +191,11 @@ def calibration(fit: Fit, residuals: Residuals) -> Finding:
 
 def explosive(fit: Fit) -> Finding:
     """Roots outside the unit circle. Those within `2 / rows` of it pass for unit roots."""
-    design = fit.design
-    state = design.n * design.order
-    if design.n > 1 and state > 400:
+    design = fit.problem.fitted_design
+    if design.n > 1 and design.n * design.order > 400:
         return Finding("skipped", np.nan, "The model is too large. See fit.dynamics().")
-    work = state**2 if design.n == 1 else state**3
-    coefs = fit.draws.thinned(int(np.clip(1e8 // max(work, 1), 20, 1000))).coefs
-
-    def beyond(radius: float) -> float:
-        return 1 - float(is_stationary(shrink_roots(coefs, radius)).mean())
-
-    share = beyond(1 + 1e-6)
+    beyond = partial(share_beyond, fit.draws.thinned(1000), least=20)
+    share = beyond(PAST_UNIT_ROOTS)
     finding = f"{share:.0%} of the draws are explosive."
     remedy = 'use transform="diff" or "logdiff", or the Stationary() prior.'
     if share > 0.95 and beyond(1 + 2 / max(len(design.guide.rows), 1)) > 0.95:
@@ -214,7 +209,7 @@ def explosive(fit: Fit) -> Finding:
 
 def prior_conflict(fit: Fit) -> Finding:
     """Whether the prior overrules the data, or the data the prior."""
-    pull = conflict.pull(fit.draws)
+    pull = conflict.pull(as_fitted(fit))
     p, _, series = _strongest(pull.p)
     share = pull.value[series]
     finding = f"Least squares would cut the squares of {_errors(fit, series)} by {share:.0%}."

@@ -134,3 +134,12 @@ def test_the_figure_marks_flagged_checks_and_names_stay_text():
     assert all("<b>" in ax.get_title() for ax in check.plot("<b>").axes[:5])
     with pytest.raises(bt.ModelError, match="series"):
         check.plot("gdp")
+
+
+def test_an_automatic_model_is_checked_at_every_row_that_it_fitted():
+    y = NOISE.copy()
+    y.iloc[[10, 50, 51, 90, 130, 170]] = np.nan
+    y.iloc[60] = 9
+    check = bt.AutoAR().fit(y, seed=0, exclude="2010-01").check()
+    assert list(check.residuals.index) == list(y.dropna().index.drop(pd.Period("2010-01")))
+    assert check.residuals.index[check.residuals.scores.argmax()] == y.index[60]

@@ -1,0 +1,17 @@
+"""The share of a posterior's draws whose paths grow without bound."""
+
+from bayests.engines.draws import Draws
+from bayests.maths.dynamics import is_stationary, shrink_roots
+
+#: Exact unit roots, which smoothers have by design, are not explosive.
+PAST_UNIT_ROOTS = 1.000001
+#: Roughly the arithmetic spent on one share.
+_BUDGET = 1e8
+
+
+def share_beyond(draws: Draws, radius: float, least: int) -> float:
+    """The share with a root beyond `radius`. A large system's draws are thinned toward `least`."""
+    design = draws.design
+    cost = design.order**2 if design.n == 1 else (design.n * design.order) ** 3
+    few = draws.thinned(max(least, int(_BUDGET / max(cost, 1))))
+    return float(1 - is_stationary(shrink_roots(few.coefs, radius)).mean())
