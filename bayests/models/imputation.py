@@ -14,7 +14,7 @@ from bayests.engines import paths
 from bayests.maths.arrays import Array, Mask
 from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
-from bayests.models.schema import SAMPLE_DIMS, by_chain
+from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import interval_table
 
 if TYPE_CHECKING:
@@ -68,11 +68,11 @@ class Imputation(Displayed):
         values[self.mask] = np.median(self.values, axis=0)
         return pd.DataFrame(values, table.index, list(table.names))
 
-    def plot(self, prob: float = 0.9) -> "Figure":
-        """The data around the gaps, with each gap's median and interval."""
+    def plot(self, prob: float = 0.9, series: Names = None) -> "Figure":
+        """Each gap's median and interval, in a panel for each of `series` (default: with gaps)."""
         from bayests.plots.forecast import plot_imputation
 
-        return plot_imputation(self, prob)
+        return plot_imputation(self, prob, series)
 
     def blocks(self) -> Sequence[Block]:
         if not self.mask.any():

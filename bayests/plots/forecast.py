@@ -45,17 +45,20 @@ def plot_forecast(
     return figure
 
 
-def plot_imputation(imputation: Imputation, prob: float) -> Figure:
+def plot_imputation(imputation: Imputation, prob: float, series: Names) -> Figure:
     """See `Imputation.plot`."""
     table = imputation.fit.design.table
     rows, columns = np.nonzero(imputation.mask)
     if not len(rows):
         raise ModelError("The data has no gaps to plot.")
     median, lower, upper = imputation.summary(prob).iloc[:, 2:].to_numpy().T
-    figure, axes = series_panels(table.names, [table.names[j] for j in np.unique(columns)])
+    holed = [table.names[j] for j in np.unique(columns)]
+    figure, axes = series_panels(table.names, holed if series is None else series)
     for column, ax in axes.items():
         own = columns == column
-        draw_history(ax, table, column, slice(max(0, rows[own][0] - 30), rows[own][-1] + 30))
+        # A series without gaps is shown around those of the others.
+        first, last = (rows[own] if own.any() else rows)[[0, -1]]
+        draw_history(ax, table, column, slice(max(0, first - 30), last + 30))
         x = time_axis(ax, table.index[rows[own]])
         ax.vlines(x, lower[own], upper[own], color=COLORS[1], alpha=0.6, label=f"{100 * prob:g}%")
         ax.plot(x, median[own], ".", color=COLORS[1], label="median")

@@ -51,3 +51,13 @@ def test_roots_that_agree_to_rounding_error_have_a_histogram(fit):
     for name, value in (("persistence", 1), ("cycle_period", 12)):
         result.draws[name][:] = value * (1 + 2e-16 * (np.arange(100) % 3))
     assert len(result.plot().axes) == 6
+
+
+def test_an_imputation_shows_the_series_with_gaps_or_the_chosen_ones():
+    holed = DATA.copy()
+    holed.iloc[[50, 60], [0, 2]] = np.nan
+    imputation = bt.VAR(1).fit(holed, draws=25, seed=0).impute(seed=0)
+    assert titles(imputation.plot()) == ["unemp", "tbilrate"]
+    assert titles(imputation.plot(series=["tbilrate", "infl"])) == ["tbilrate", "infl"]
+    with pytest.raises(bt.ModelError, match="unemp"):
+        imputation.plot(series="gdp")
