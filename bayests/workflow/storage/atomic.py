@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from bayests.data.paths import expanded
+
 
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
@@ -18,7 +20,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     link is followed, and an older file's permissions are kept. Any `OSError` about the temporary
     file is raised about `path`, which is the name that the user knows.
     """
-    named = Path(path).expanduser()
+    named = expanded(path)
     target = Path(os.path.realpath(named))
     if named.is_dir():
         raise OSError(errno.EISDIR, os.strerror(errno.EISDIR), str(path))

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import asdict
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ import xarray as xr
 
 import bayests
 from bayests.data.design import Design
+from bayests.data.paths import expanded
 from bayests.data.table import Table
 from bayests.errors import DataError
 from bayests.models.fit import Fit
@@ -70,7 +70,7 @@ def load(path: str | PathLike[str]) -> Fit:
     DataError
         If the file is absent, damaged, not a saved fit, or of a newer format.
     """
-    file = Path(path).expanduser()
+    file = expanded(path)
     foreign = f"{path} is not a saved fit. Pass a file that fit.save wrote"
     try:
         with file.open("rb") as opened:

@@ -230,3 +230,11 @@ def test_an_interrupted_save_leaves_the_older_file(saved, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         bt.load(saved).save(saved)
     assert [each.read_bytes() for each in saved.parent.iterdir()] == [before]
+
+
+def test_a_name_may_start_with_a_tilde(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fit = bt.AR(1).fit(walk(), **FEW)
+    fit.save("~no such user.nc")
+    assert [file.name for file in tmp_path.iterdir()] == ["~no such user.nc"]
+    assert_array_equal(bt.load("~no such user.nc").draws.weights, fit.draws.weights)
