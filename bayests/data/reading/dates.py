@@ -81,7 +81,7 @@ _FORMS = [
         r"(?P<y>\d{4})[-/ ](?P<p>[a-z]{3,})[-/ ](?P<d>\d\d?)",
         r"(?P<y>\d{4})[-/:._ ]*(?P<p>\w.*)",
         r"(?P<p>.+?)[-/:., ]*(?P<y>\d{4})",
-        r"(?P<p>[a-z]{3,}|q[1-4])[-' ]+(?P<y>\d\d)",
+        r"(?P<p>[a-z]{3,}\.?|q[1-4])[-' ]+(?P<y>\d\d)",
         r"(?P<p>[1-4]q)(?P<y>\d\d)",
     )
 ]
@@ -226,12 +226,23 @@ def _settle_months(days: Integers) -> None:
         frequency[monthly], month[monthly] = QUARTERLY, 3 * month[monthly] - 2
 
 
+def _short_months(text: str) -> str:
+    """With each month's name as the English abbreviation, the only one that `%b` takes."""
+
+    def short(word: re.Match[str]) -> str:
+        month = _MONTHS.get(fold(word[0]))
+        return _MONTH_NAMES[month - 1][:3] if month else word[0]
+
+    return re.sub(r"[^\W\d_]{3,}", short, text)
+
+
 def _restate(cells: Cells, date_format: str) -> Cells:
     """Dates in the user's format, as ISO text."""
+    texts, form = list(cells), date_format.replace("%B", "%b")
+    if "%b" in form:
+        texts, form = [*map(_short_months, texts)], _short_months(form)
     try:
-        stamps = pd.to_datetime(
-            list(cells), format=date_format, errors="coerce", utc="%z" in date_format
-        )
+        stamps = pd.to_datetime(texts, format=form, errors="coerce", utc="%z" in form)
     except (ValueError, re.error) as error:
         raise DataError(f"date_format={date_format!r} cannot be used: {error}.") from error
     return np.where(stamps.isna() | matches(cells, "now|today"), "", stamps.astype(str))

@@ -90,9 +90,9 @@ class Grid:
     def refuse_width(self, row: int) -> NoReturn:
         """Raise a `DataError` for a row whose fields do not fit the columns."""
         raise DataError(
-            f"The {self.widths[row]} field(s) on {self.place(row)}, {some(self.cells[row], 5)}, do "
-            "not fit the table's columns. Mark missing values and quote those that hold the "
-            "separator, or set separator=CHARACTER."
+            f"The fields on {self.place(row)} ({self.widths[row]} in all), "
+            f"{some(self.cells[row], 5)}, do not fit the table's columns. Mark missing values and "
+            "quote those that hold the separator, or set separator=CHARACTER."
         )
 
     def sample(self) -> Cells:

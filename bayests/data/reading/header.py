@@ -18,7 +18,7 @@ from bayests.data.reading.grid import (
     tidy,
 )
 from bayests.data.reading.numbers import NUMERIC
-from bayests.data.reading.request import Request, some
+from bayests.data.reading.request import Request, counted, some
 from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
 from bayests.maths.arrays import Indices, Mask
@@ -75,11 +75,13 @@ def find_header(grid: Grid, rows: Indices, times: list[int], request: Request) -
             names[0] = ""  # A key such as "Title", which does not name the times.
         if delimited and (short := body.widths <= np.flatnonzero(used).max(initial=0)).any():
             request.notes.append(
-                f"{short.sum():,} row(s) end early, from {body.place(np.argmax(short))}. "
-                "Their last columns are missing."
+                f"The last columns are missing in {counted(short.sum(), 'short row')}, from "
+                f"{body.place(np.argmax(short))}."
             )
     if grid.unit != "column" and (skipped := rows[0] - (best is not None)):
-        request.notes.append(f"Skipped {skipped:,} row(s) of titles or metadata above the data.")
+        request.notes.append(
+            f"Skipped {counted(skipped, 'row')} of titles or metadata above the data."
+        )
     return Header([name or position_name(i) for i, name in enumerate(names)], above.cells)
 
 

@@ -1,5 +1,6 @@
 """Times to an index, settling the frequency, the order of day and month, centuries and offsets."""
 
+import re
 from datetime import timedelta, timezone, tzinfo
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from bayests.data.reading.dates import DAILY, DAY_FIRST, MONTHLY, NO_OFFSET, Dates, Integers
 from bayests.data.reading.grid import Cells, in_order
-from bayests.data.reading.request import FREQUENCIES, Request, either, some
+from bayests.data.reading.request import FREQUENCIES, Request, counted, either, some
 from bayests.errors import DataError
 from bayests.maths.arrays import Array, Mask
 
@@ -24,7 +25,7 @@ def one_frequency(dates: Dates, request: Request) -> Mask:
     if request.frequency in names:
         wanted: Mask = dates.frequency == FREQUENCIES.index(str(request.frequency))
         if not wanted.all():
-            request.notes.append(f"Skipped {(~wanted).sum():,} row(s) of other frequencies.")
+            request.notes.append(f"Skipped {counted((~wanted).sum(), 'row')} of other frequencies.")
         return wanted
     if len(kinds) > 1 or (request.frequency and kinds[0] != DAILY):
         examples = [dates.cells[np.argmax(dates.frequency == kind)] for kind in kinds]
@@ -44,7 +45,7 @@ def date_index(dates: Dates, zone: tzinfo | None, request: Request) -> pd.Dateti
         if abs(apart / _DAYS_APART[request.frequency] - 1) > 0.1:
             raise DataError(
                 f"frequency={request.frequency!r} picks among a file's rows and does not resample, "
-                f"but these are {apart:g} day(s) apart. Leave it out."
+                f"but the step of these, in days, is {apart:g}. Leave it out."
             )
     return index
 
@@ -125,14 +126,21 @@ def _choose_order(cells: Cells, month_first: Stamps, day_first: Stamps, request:
 
 
 def _refuse_yearless(dates: Dates) -> None:
-    """Jan-30, Jan-31, Feb-01 pass for months of years, but are in order only as days."""
-    if (dates.frequency != MONTHLY).any() or not 28 <= dates.year.max() <= 31:
+    """Jan-01, Jan-02 pass for months of years, but run as days or weeks of no year would."""
+    if (dates.frequency != MONTHLY).any() or not np.isin(dates.year, range(1, 32)).all():
         return
-    as_days, as_months = 32 * dates.month + dates.year, 12 * dates.year + dates.month
-    if in_order(as_days) and not in_order(as_months):
+    # Unwrapped, the days run on from December into January.
+    as_days = np.unwrap(pd.unique(31 * dates.month + dates.year), period=12 * 31)
+    if len(as_days) < 2 or not in_order(as_days):
+        return
+    as_months = pd.unique(12 * dates.year + dates.month)
+    if np.median(np.abs(np.diff(as_days))) < 28 or not in_order(as_months):
+        cell = dates.cells[0]
+        form = re.sub(r"\w+(\W+)\d\d", r"%b\1%y", cell)
         raise DataError(
-            f"Dates such as {dates.cells[0]!r} run like days with no year. Add the year or, if "
-            "they are months, set date_format='%b-%y', with the file's own separator."
+            f"Dates such as {cell!r} run like days with no year. If they are days, add the year, "
+            "or set date_column='none' to number the rows. If they are months of two-digit years, "
+            f"set date_format={form!r}."
         )
 
 

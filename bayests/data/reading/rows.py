@@ -5,7 +5,7 @@ import numpy as np
 from bayests.data.reading.grid import TOP, Grid, matches
 from bayests.data.reading.labels import Axis
 from bayests.data.reading.numbers import MISSING, NUMERIC
-from bayests.data.reading.request import Request, some
+from bayests.data.reading.request import Request, counted, some
 from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
 from bayests.maths.arrays import Indices, Mask
@@ -97,6 +97,6 @@ def _note_skipped(grid: Grid, rows: Indices, request: Request) -> None:
     if later.size:
         firsts = (next(filter(None, row), "") for row in grid.cells[later[:3]])
         request.notes.append(
-            f"Skipped {len(later):,} row(s) that are not data, from {grid.place(later[0])}: "
+            f"Skipped {counted(len(later), 'row')} without data, from {grid.place(later[0])}: "
             f"{some(firsts)}."
         )

@@ -9,7 +9,7 @@ from bayests.data.reading.body import Body
 from bayests.data.reading.codes import blank_codes
 from bayests.data.reading.grid import in_order, matches, position_name
 from bayests.data.reading.numbers import PLAIN, choose_decimal, read_numbers
-from bayests.data.reading.request import Request, either, some
+from bayests.data.reading.request import Request, counted, either, some
 from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
 from bayests.maths.arrays import Array
@@ -53,7 +53,7 @@ def read_series(body: Body, ids: list[int], request: Request) -> pd.DataFrame:
         )
     if absent.any():
         marks = (mark or "(blank)" for mark in pd.unique(cells[absent]))
-        request.notes.append(f"{absent.sum():,} value(s) are missing, marked {some(marks)}.")
+        request.notes.append(f"Missing: {counted(absent.sum(), 'value')}, marked {some(marks)}.")
     dressed = cells[~absent & (~matches(cells, PLAIN) | (values != numbers.point[:, chosen]))]
     if dressed.size:
         request.notes.append(

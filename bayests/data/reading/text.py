@@ -9,7 +9,7 @@ from functools import partial
 from charset_normalizer import from_bytes
 
 from bayests.data.reading.grid import TOP, Grid, require_size
-from bayests.data.reading.request import Request
+from bayests.data.reading.request import Request, counted
 from bayests.errors import DataError
 
 # "#N/A", "#DIV/0!" and "#1" are cells, not comments.
@@ -46,7 +46,7 @@ def read_text(data: bytes, request: Request) -> Grid:
     if separator == " " and _lacks_first_name(lines[first : first + 3]):
         lines[first] = f'"" {lines[first]}'
     if comments:
-        request.notes.append(f"Skipped {len(comments):,} comment line(s).")
+        request.notes.append(f"Skipped {counted(len(comments), 'comment line')}.")
     return _to_grid(lines, separator)
 
 

@@ -107,10 +107,36 @@ def test_a_year_first_date_of_two_digits_is_not_taken_for_day_first(read_text):
     assert list(read_text(text, date_format="%y-%m-%d").index) == list(dates)
 
 
-def test_months_of_years_that_pass_for_days_stay_months(read_text):
-    months = pd.date_range("2027-11", "2031-02", freq="MS")
-    for written in (months, months[::-1]):
-        assert list(read_text(table(written.strftime("%b-%y"))).index) == list(months)
+@pytest.mark.parametrize("frequency", ["MS", "2MS", "QS"])
+@pytest.mark.parametrize("span", [("2027-11", "2031-02"), ("2019-01", "2019-12")])
+def test_months_of_years_that_pass_for_days_stay_months(read_text, span, frequency):
+    months = pd.date_range(*span, freq=frequency)
+    written = list(months.strftime("%b-%y"))
+    for cells in (written, written[::-1], sorted(written)):
+        assert list(read_text(table(cells)).index) == list(months)
+
+
+@pytest.mark.parametrize(
+    ("name", "month", "form"),
+    [("Jan ", 1, "%b %y"), ("March-", 3, "%b-%y"), ("Sept-", 9, "%b-%y"), ("déc. ", 12, "%b. %y")],
+)
+def test_one_months_days_or_years_are_settled_by_the_options_named(read_text, name, month, form):
+    text = table(f"{name}{number:02}" for number in range(1, 21))
+    with pytest.raises(DataError, match=f"no year.*date_column='none'.*date_format='{form}'"):
+        read_text(text)
+    years = [pd.Timestamp(year, month, 1) for year in range(2001, 2021)]
+    assert list(read_text(text, date_format=form).index) == years
+    assert list(read_text(text, date_column="none").index) == list(range(20))
+
+
+def test_months_as_french_excel_saves_them(read_text):
+    frame = read_text("Mois;x\ndéc.-19;1,5\njanv.-20;2,5\nfévr.-20;2\nmars-20;4\n")
+    assert list(frame.index) == list(pd.date_range("2019-12", "2020-03", freq="MS"))
+
+
+def test_a_format_takes_full_month_names_in_other_languages(read_text):
+    frame = read_text(table(["2020 Februar (3)", "2020 März (4)"]), date_format="%Y %B (%d)")
+    assert list(frame.index.strftime("%F")) == ["2020-02-03", "2020-03-04"]
 
 
 @pytest.mark.parametrize("header", ["", "Monat", "Week ending"])
@@ -145,6 +171,9 @@ def test_offsets(read_text):
         ("2020-01-01 00:00Z|2020-01-01 01:00", "offset"),
         ("Jan-30|Jan-31|Feb-01|Feb-02", "'Jan-30' run like days with no year"),
         ("Feb 02|Feb 01|Jan 31|Jan 30", "days with no year"),
+        ("Dec 30|Dec 31|Jan 01|Jan 02", "days with no year"),
+        ("Jan 05|Jan 12|Jan 19|Jan 26|Feb 02", "days with no year"),
+        ("Jan 31|Feb 28|Mar 31|Apr 30", "days with no year"),
         ("2021-10-31 01:00|2021-10-31 02:00|2021-10-31 02:00", "clocks went back"),
         ("3-01|2-01|1-01", "date_format=.*date_column='none'"),
         ("2019|2020|2020 Q1|2020 Q2", "frequency='annual' or frequency='quarterly'"),

@@ -183,10 +183,10 @@ def test_notes_say_what_was_done(read_text):
     frame = read_text("Title\ndate,a,flag\n2020-02,.,x1\n2020-01,1,x1\nSource: us\n")
     assert frame.attrs["notes"] == [
         "Time is in 'date': 2 rows from 2020-01-01 to 2020-02-01.",
-        "Skipped 1 row(s) that are not data, from line 5: 'Source: us'.",
-        "Skipped 1 row(s) of titles or metadata above the data.",
+        "Skipped 1 row without data, from line 5: 'Source: us'.",
+        "Skipped 1 row of titles or metadata above the data.",
         "Skipped columns that are not series: 'flag'.",
-        "1 value(s) are missing, marked '.'.",
+        "Missing: 1 value, marked '.'.",
         "Rows were sorted, oldest first.",
     ]
 
