@@ -50,24 +50,32 @@ def write_report(
     )
     environment.filters |= {"table": _table, "subscripts": _subscripts, "kind": _kind}
     with replacing(path) as temporary:
-        check, more = fit.check(), len(names) - 3
+        check = fit.check()
+        parts = {
+            "Forecast": [_NO_FUTURE] if forecast is None else sections.forecast_parts(forecast),
+            "Data": sections.data_parts(fit),
+            "Model": sections.model_parts(fit),
+            "Checks": sections.check_parts(check),
+            "Parameters": sections.parameter_parts(fit),
+            "Dynamics": sections.dynamics_parts(fit),
+        }
+        if fit.method == "nuts":
+            parts["NUTS against the closed form"] = sections.agreement_parts(fit)
         page = environment.get_template("page.html").render(
-            title=", ".join(names[:3]) + f" and {more} more" * (more > 0),
+            title=_title(names),
             subtitle=f"Bayesian {model_name(fit.model)}: {sections.extent(fit)}",
             check=check,
             cautions=[message for message, _ in fit.cautions],
             version=bayests.__version__,
-            sections={
-                "Forecast": [_NO_FUTURE] if forecast is None else sections.forecast_parts(forecast),
-                "Data": sections.data_parts(fit),
-                "Model": sections.model_parts(fit),
-                "Checks": sections.check_parts(check),
-                "Parameters": sections.parameter_parts(fit),
-                "Dynamics": sections.dynamics_parts(fit),
-                "NUTS against the closed form": sections.agreement_parts(fit),
-            },
+            sections=parts,
         )
         temporary.write_text(page, encoding="utf-8")
+
+
+def _title(names: tuple[str, ...]) -> str:
+    if len(names) <= 4:
+        return ", ".join(names)
+    return f"{', '.join(names[:3])} and {len(names) - 3} more"
 
 
 def _default_steps(fit: Fit) -> int:

@@ -155,13 +155,7 @@ def dynamics_parts(fit: Fit) -> Iterator[Part]:
 
 
 def agreement_parts(fit: Fit) -> Iterator[Part]:
-    """NUTS against the closed form, or why there is nothing to compare."""
-    if fit.method == "exact":
-        yield (
-            "This fit used the closed form itself, so there is no sampler to test. "
-            'A fit with method="nuts" is compared with it here.'
-        )
-        return
+    """A NUTS fit against the closed form, or why there is nothing to compare."""
     if not fit.problem.has_closed_form:
         yield "This model has no closed form. The convergence check above judges the sampler."
         return

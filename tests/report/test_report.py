@@ -53,6 +53,13 @@ def test_the_page_holds_the_fits_own_numbers(fit, page):
     assert "y<sub>t&minus;1</sub>" in page
 
 
+def test_an_exact_fit_has_no_section_on_the_sampler(no_figures, tmp_path):
+    bt.VAR().fit(noise(list("abcd")), **FEW).report(tmp_path / "exact.html")
+    page = (tmp_path / "exact.html").read_text("utf-8")
+    assert "NUTS" not in page
+    assert "<h1>a, b, c, d</h1>" in page
+
+
 def test_the_page_refers_only_to_itself(page):
     targets = set(re.findall(r'(?:href="|src="|url\()([^")]+)', page))
     ids = re.findall(r' id="([^"]+)"', page)
