@@ -16,8 +16,8 @@ from bayests.cli.outputs import PLOTS, REPORTS, TABLES, Outputs, write_plot, wri
 from bayests.cli.terminal import say, show
 from bayests.cli.wording import as_options, speaking_of_options
 from bayests.data.paths import expanded
-from bayests.errors import ModelError, require_count, warn
-from bayests.models.fit import Fit
+from bayests.errors import ModelError, require_count
+from bayests.models.fit import Fit, warn_of_cautions
 from bayests.models.forecast import Forecast
 from bayests.models.problem import Sampling
 from bayests.models.wording import describe_model
@@ -53,8 +53,7 @@ def forecast(file: Path, wanted: Wanted, fitting: Fitting, reading: Reading) -> 
                 return
             fit = _fit(frame, wanted, fitting, picked=bool(reading.columns))
         say(describe_model(fit.model), _engine(fit), *map(as_options, fit.notes))
-        for message, category in fit.cautions:
-            warn(as_options(message), category)
+        warn_of_cautions(fit)
         _deliver(fit.forecast(wanted.steps, seed=wanted.seed), levels, wanted)
 
 

@@ -1,5 +1,6 @@
 """`bayests run` and `bayests compare`: print a spec's results, and write them to a folder."""
 
+import re
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
@@ -82,8 +83,12 @@ def _blocks(spec: Spec, result: Displayed) -> Sequence[Block]:
     """The result as it prints in Python, but for the spec's interval and the way to see more."""
     if isinstance(result, Forecast):
         return result.blocks(spec.prob)
-    advice = ("summary() lists all", "--out DIR writes all")
-    return [part.replace(*advice) if isinstance(part, str) else part for part in result.blocks()]
+    return [
+        re.sub(r"\bsummary\(\) (lists|has)", "--out DIR writes", part)
+        if isinstance(part, str)
+        else part
+        for part in result.blocks()
+    ]
 
 
 def _table(spec: Spec, result: Any) -> Any:

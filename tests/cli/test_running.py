@@ -65,6 +65,8 @@ def test_every_section_is_printed_and_written(cli, monkeypatch):
     Path("s.toml").write_text(f"{DATA}{VAR}[fit]\ndraws = 50\n{text}")
     out = cli("run s.toml --out .").out
     assert out.count("\n===") == len(sections) + 1
+    assert "summary()" not in out
+    assert "Medians; --out DIR writes intervals." in out
     assert all(len(pd.read_csv(f"{name}.csv")) > 1 for name in sections)
     assert set(drawn) == set(sections)
 
