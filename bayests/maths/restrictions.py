@@ -1,11 +1,16 @@
 """Bayes factors for setting groups of regression coefficients to zero, in closed form.
 
-If the restricted model's prior is the full prior given the restriction, the evidence ratio is the
-prior density at zero over the posterior density at zero (Savage and Dickey; see Verdinelli and
-Wasserman 1995, Journal of the American Statistical Association 90).
+Both models give the noise one prior, and the restricted model's coefficients have the full prior
+given the noise and the restriction. The evidence ratio is then the posterior mean, over the noise,
+of the posterior density at zero over the prior density at zero (Savage and Dickey; see Verdinelli
+and Wasserman 1995, Journal of the American Statistical Association 90).
+
+The ratio of the two marginal densities would condition the noise on the restriction too. That
+shrinks the restricted model's noise, and favours the full model whatever the data say.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,9 +20,30 @@ from bayests.maths.known_noise import KnownNoise
 from bayests.maths.tightness import BOUNDS, LearnedTightness, Shrinkage
 
 
+class _Zero(NamedTuple):
+    """Where zero lies in a conjugate law of each group of coefficients.
+
+    Attributes
+    ----------
+    distance : (g, n) its squared distance from the mean, per unit of the equation's variance.
+    log_volume : (g,) half the log determinant of the group's row covariance.
+    scale : (n,) the diagonal of the inverse Wishart's scale.
+    """
+
+    distance: Array
+    log_volume: Array
+    scale: Array
+
+
 def log_bayes_factors[L: (Conjugate, KnownNoise)](prior: L, posterior: L, groups: Indices) -> Array:
     """Log Bayes factors (g, n) of the full model against `B[groups[g], i] = 0`."""
-    return _log_density_at_zero(prior, groups) - _log_density_at_zero(posterior, groups)
+    if isinstance(posterior, KnownNoise):
+        return _log_density_at_zero(prior, groups) - _log_density_at_zero(posterior, groups)
+    before, after = (
+        _Zero(*_whiten(law.mean[groups], law.row_root[groups]), law.scale.diagonal())
+        for law in (prior, posterior)
+    )
+    return _log_ratio(before, after, posterior.dof)
 
 
 def log_bayes_factors_learned(law: LearnedTightness, groups: Indices) -> Array:
@@ -36,31 +62,30 @@ def log_bayes_factors_learned(law: LearnedTightness, groups: Indices) -> Array:
         before, after = (
             _shrunk_at_zero(part, tightness, groups) for part in (law.prior, law.family)
         )
-        restricted = np.logaddexp(restricted, joint + after - before)
+        ratio = _log_ratio(before, after, law.family.base.dof)
+        restricted = np.logaddexp(restricted, joint - ratio)
     return np.asarray(np.logaddexp.reduce(full) - restricted)
 
 
-def _log_density_at_zero(law: Conjugate | KnownNoise, groups: Indices) -> Array:
-    if isinstance(law, Conjugate):
-        return _student(law.mean[groups], law.row_root[groups], law.scale, law.dof)
+def _log_density_at_zero(law: KnownNoise, groups: Indices) -> Array:
     roots = law.root.reshape(*law.shape, -1)[groups].swapaxes(1, 2)
     distance, log_volume = _whiten(law.mean[groups].mT[..., None], roots)
     return np.asarray(-(distance[..., 0] + groups.shape[1] * np.log(2 * np.pi)) / 2 - log_volume)
 
 
-def _shrunk_at_zero(family: Shrinkage, tightness: float, groups: Indices) -> Array:
+def _shrunk_at_zero(family: Shrinkage, tightness: float, groups: Indices) -> _Zero:
     (origin, basis), at = family.frame, np.asarray(tightness)
     mean, sd = family.coordinates(at)
     rows = basis[groups]
-    return _student(origin[groups] + rows @ mean, rows * sd, family.scale(at), family.base.dof)
+    return _Zero(*_whiten(origin[groups] + rows @ mean, rows * sd), family.scale(at).diagonal())
 
 
-def _student(mean: Array, root: Array, scale: Array, dof: float) -> Array:
-    """Each column's multivariate t density at zero, for `mean` (g, m, n) and `root` (g, m, k)."""
-    m, free, spread = mean.shape[1], dof - len(scale) + 1, scale.diagonal()
-    distance, log_volume = _whiten(mean, root)
-    constant = math.lgamma((free + m) / 2) - math.lgamma(free / 2) - m / 2 * np.log(np.pi * spread)
-    return np.asarray(constant - log_volume[:, None] - (free + m) / 2 * np.log1p(distance / spread))
+def _log_ratio(before: _Zero, after: _Zero, dof: float) -> Array:
+    """(g, n) the log evidence of the full model over the restricted, for the posterior's `dof`."""
+    # Rows only add to the scale. Rounding can say otherwise, where zero is far out in the prior.
+    growth = np.maximum(after.distance - before.distance, before.scale - after.scale)
+    fit = (dof - len(after.scale) + 1) / 2 * np.log1p(growth / after.scale)
+    return np.asarray(fit + (after.log_volume - before.log_volume)[:, None])
 
 
 def _whiten(points: Array, root: Array) -> tuple[Array, Array]:

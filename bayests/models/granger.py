@@ -65,8 +65,8 @@ class Granger(Displayed):
             * bool(len(design.broken_rows)),
         ]
         caution = (
-            "Bayes factors depend on the prior: a looser one favours no link. A link is about "
-            "prediction, not about cause."
+            "Bayes factors depend on the prior: a looser one favours no link, and a very tight "
+            "one leaves every link inconclusive. A link is about prediction, not about cause."
         )
         return ["\n".join(filter(None, lines)), self.table, caution]
 
@@ -74,8 +74,9 @@ class Granger(Displayed):
 def granger(fit: "Fit") -> Granger:
     """Exact Bayes factors for the full model against each model that lacks one link.
 
-    Without a link, all of the source's lags are zero in the series' equation, and the prior is the
-    fit's own given those zeros. A learned tightness is integrated out of both models.
+    Without a link, all of the source's lags are zero in the series' equation, and the other
+    coefficients have the fit's prior given those zeros. The noise and a learned tightness keep
+    their priors in both models.
     """
     design = fit.design
     if design.n < 2 or not design.lags:

@@ -7,6 +7,7 @@ from scipy import integrate, stats
 import bayests as bt
 from bayests.maths.tightness import BOUNDS, log_hyperprior
 from bayests.models.granger import granger
+from benchmarks.granger import CASES, shares
 
 ONLY_X_DRIVES_Y = bt.Process([np.diag([0.5, 0.2]), [[0, 0], [0.8, 0]]], [[1, 0.3], [0.3, 1]])
 DATA = pd.DataFrame(ONLY_X_DRIVES_Y.simulate(60, seed=0), columns=["x", "y"])
@@ -15,10 +16,17 @@ SMALL = {"draws": 2, "chains": 1, "seed": 0}
 LAGS = {"x": [1, 3], "y": [2, 4]}
 
 
-def density_at_zero(law, source, series):
-    rows, i, dof = LAGS[source], list(DATA).index(series), law.dof - 1
-    shape = law.row_cov[np.ix_(rows, rows)] * law.scale[i, i] / dof
-    return stats.multivariate_t(law.mean[rows, i], shape, df=dof).pdf([0, 0])
+def log_factor(prior, design, source, series):
+    """The ratio of one equation's two multivariate t densities. The other's cancels."""
+    (x, y), i = np.hsplit(design.matrix(), [5]), list(DATA).index(series)
+    mean, cov, zero, dof = prior.mean[:, i], prior.row_cov, LAGS[source], prior.dof - 1
+    gain = np.linalg.solve(cov[np.ix_(zero, zero)], cov[zero]).T
+
+    def evidence(mean, cov):
+        shape = (np.eye(len(x)) + x @ cov @ x.T) * prior.scale[i, i] / dof
+        return stats.multivariate_t(x @ mean, shape, df=dof).logpdf(y[:, i])
+
+    return evidence(mean, cov) - evidence(mean - gain @ mean[zero], cov - gain @ cov[zero])
 
 
 def test_known_noise_matches_the_ratio_of_two_joint_densities():
@@ -38,17 +46,47 @@ def test_known_noise_matches_the_ratio_of_two_joint_densities():
         assert_allclose(found, evidence(np.ones((5, 2))) - evidence(included))
 
 
-def test_a_fixed_tightness_matches_densities_averaged_over_draws_of_the_noise():
-    fit = bt.VAR(2, prior=bt.priors.Minnesota(0.3)).fit(DATA, **SMALL)
-    densities, errors, size = [], [], 20_000
-    for law in (fit.problem.prior.law, fit.problem.posterior.law):
-        sd = np.sqrt(stats.invwishart(law.dof, law.scale).rvs(size, random_state=0)[:, 0, 0])
-        unit = stats.multivariate_normal(cov=law.row_cov[np.ix_(LAGS["y"], LAGS["y"])])
-        given_noise = unit.pdf(law.mean[LAGS["y"], 0] / sd[:, None]) / sd**2
-        densities.append(given_noise.mean())
-        errors.append(stats.sem(given_noise) / given_noise.mean())
-    found = granger(fit).log_bayes_factors.loc["x", "y"]
-    assert abs(found - np.log(densities[0] / densities[1])) < 4 * np.hypot(*errors)
+@pytest.mark.parametrize(
+    "prior",
+    [
+        bt.priors.Minnesota(0.3),
+        bt.priors.Minnesota(0.3, single_unit_root=1),
+        bt.priors.NormalInverseWishart(mean=0.2, sd=0.5),
+    ],
+)
+def test_a_conjugate_prior_matches_the_ratio_of_two_joint_densities(prior):
+    fit = bt.VAR(2, prior).fit(DATA, **SMALL)
+    for link in ("xy", "yx"):
+        found = granger(fit).table.loc[tuple(link), "log_bayes_factor"]
+        assert_allclose(found, log_factor(fit.problem.prior.law, fit.design, *link), atol=1e-8)
+
+
+def test_it_matches_the_whole_systems_evidence_averaged_over_the_prior_of_the_noise():
+    fit = bt.VAR(2, bt.priors.NormalInverseWishart(0.2, 0.5)).fit(DATA[:8], **SMALL)
+    prior, (x, y), size = fit.problem.prior.law, np.hsplit(fit.design.matrix(), [5]), 20_000
+    noise = stats.invwishart(prior.dof, prior.scale).rvs(size, random_state=0)
+    mean, cov, stacked = prior.mean.ravel(), np.kron(prior.row_cov, noise), np.kron(x, np.eye(2))
+    zero = 2 * np.array(LAGS["x"]) + 1
+    gain = np.linalg.solve(cov[:, zero][..., zero], cov[:, zero]).mT
+    errors = y.ravel() - (mean - gain @ mean[zero]) @ stacked.T
+    total = stacked @ (cov - gain @ cov[:, zero]) @ stacked.T + np.kron(np.eye(len(x)), noise)
+    distance = np.vecdot(errors, np.linalg.solve(total, errors[..., None])[..., 0])
+    densities = np.exp(-distance / 2) / np.sqrt(np.linalg.det(2 * np.pi * total))
+    found = np.exp(
+        fit.problem.posterior.log_evidence - granger(fit).log_bayes_factors.loc["y", "x"]
+    )
+    assert abs(found - densities.mean()) < 4 * stats.sem(densities)
+
+
+@pytest.mark.parametrize("lags", [1, 12])
+def test_a_prior_that_holds_a_link_at_zero_gives_no_evidence_either_way(lags):
+    fit = bt.VAR(lags, bt.priors.Minnesota(1e-10, own_lag=1)).fit(DATA, **SMALL)
+    assert_allclose(granger(fit).table["log_bayes_factor"], [0, 0], atol=1e-6)
+
+
+def test_absent_links_are_seldom_favoured_and_present_ones_found():
+    absent, present = shares(*CASES["AR(1) at 0.5"], n=3, fits=8)
+    assert absent < 0.2 < 0.7 < present
 
 
 @pytest.mark.parametrize("dummy", [None, 1])
@@ -60,7 +98,7 @@ def test_a_learned_tightness_matches_adaptive_quadrature(dummy):
         tightness = np.exp(log)
         before, after = law.prior.at(tightness), law.family.at(tightness)
         full = after.log_normaliser - before.log_normaliser + log_hyperprior(tightness) + log
-        ratio = density_at_zero(after, source, series) / density_at_zero(before, source, series)
+        ratio = np.exp(-log_factor(before, fit.design, source, series))
         return np.exp(full - law.log_evidence) * ratio
 
     for link in ("xy", "yx"):
