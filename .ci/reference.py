@@ -1,17 +1,21 @@
 """Write docs/api.md from the docstrings. With `--check`, fail if it is out of date."""
 
 import inspect
+import pkgutil
 import re
 import sys
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 
 import bayests as bt
+from bayests.models.display import Displayed
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "api.md"
 HEAD = "# API reference\n\nMade from the docstrings by `uv run python .ci/reference.py`.\n"
 #: Plumbing that the layers share, which is no part of the manual.
 INTERNAL = {"bind", "blocks", "choose", "design", "family", "from_idata", "of", "problem", "schema"}
+INTERNAL |= {"label", "marginals"}
 
 
 def call(name, member):
@@ -33,11 +37,26 @@ def entry(level, title, member):
     )
 
 
+@cache
+def results():
+    """The classes, by name, that users get back but never make."""
+    found = {}
+    for module in pkgutil.walk_packages(bt.__path__, "bayests."):
+        if module.name.startswith(("bayests.models.", "bayests.workflow.")):
+            found |= dict(inspect.getmembers(import_module(module.name), inspect.isclass))
+    return {
+        name: each
+        for name, each in sorted(found.items())
+        if issubclass(each, Displayed) and not each.__subclasses__() and name not in bt.__all__
+    }
+
+
 def entries(name, item, seen):
     if inspect.isclass(item) and issubclass(item, Exception):
         yield entry(2, name, item)
         return
-    yield entry(2, name if item in (bt.Fit, bt.Forecast) else call(name, item), item)
+    made_for_users = item in (bt.Fit, bt.Forecast) or item in results().values()
+    yield entry(2, name if made_for_users else call(name, item), item)
     for key, member in inspect.getmembers(item) if inspect.isclass(item) else ():
         public = not key.startswith("_") and key not in INTERNAL
         kind = inspect.isfunction(member) or isinstance(member, property | cached_property)
@@ -52,6 +71,7 @@ def page():
     for module in ("priors", "datasets"):
         source = named.pop(module)
         named |= {f"{module}.{name}": getattr(source, name) for name in source.__all__}
+    named |= results()
     seen = set()
     parts = [part for name, item in named.items() for part in entries(name, item, seen)]
     return HEAD + "\n" + "\n\n".join(parts) + "\n"
