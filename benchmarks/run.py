@@ -199,10 +199,10 @@ def nuts():
 def samplers():
     table("NUTS, other samplers", "As above, for the AR(9) under `Independent()`.")
     with row("NumPyro") as report:
-        race(report, "numpyro", "sunspots", "Independent", about="the same posterior")
+        race(report, "numpyro", "sunspots", "Independent", 2, about="the same posterior")
     with row("pymc-extras") as report:
         about = "`BayesianSARIMAX` with nutpie, which also models the first rows as stationary"
-        race(report, "extras", "sunspots", "Independent", about=about)
+        race(report, "extras", "sunspots", "Independent", 2, about=about)
 
 
 def scripts():
