@@ -65,9 +65,10 @@ class Calendar:
     def _phases(self) -> Indices:
         return self._phase_of(self.index)
 
-    def _phase_of(self, labels: pd.Index) -> Indices:
+    @cached_property
+    def _phase_of(self) -> Callable[[pd.Index], Indices]:
         assert self.period is not None
-        return grids.phase(labels, self.label(np.arange(self.period)), self.period)
+        return partial(grids.phase, season=self.label(np.arange(self.period)))
 
 
 def show(label: object) -> str:
@@ -122,8 +123,10 @@ def regularise(index: pd.Index, observed: Mask) -> tuple[Calendar, Indices]:
         as_periods = partial(grids.as_periods, calendar.label, index.freqstr)
         days = pd.DatetimeIndex(calendar.index).to_period(index.freqstr)
         return replace(calendar, index=days, label=as_periods), steps
-    if isinstance(index, pd.DatetimeIndex) and (grid := grids.trading_days(index[observed])):
-        return _without_holidays(index, observed, grid)
+    if isinstance(index, pd.DatetimeIndex):
+        traded = grids.trading_days(index if observed.all() else index[observed])
+        if traded:
+            return _without_holidays(index, observed, traded)
     grid = grids.find(index)
     if grid is None:
         raise _irregular(index)

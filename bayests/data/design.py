@@ -41,12 +41,12 @@ class Design:
     volatility: Array | None = None
     presample: Array | None = None
 
-    @property
+    @cached_property
     def n(self) -> int:
         """The number of series."""
         return len(self.table.names)
 
-    @property
+    @cached_property
     def order(self) -> int:
         """The longest lag."""
         return max(self.lags, default=0)
@@ -66,12 +66,12 @@ class Design:
         """The names of the columns of `X` that are not lags."""
         return self.terms.names + self.exog_names
 
-    @property
+    @cached_property
     def fixed(self) -> int:
         """The number of columns of `X` that are not lags."""
         return len(self.fixed_names)
 
-    @property
+    @cached_property
     def k(self) -> int:
         """The number of columns of `X`."""
         return self.fixed + self.n * len(self.lags)

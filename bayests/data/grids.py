@@ -1,7 +1,7 @@
 """The kinds of regular time grid: counters, months, fixed durations and working days."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import pandas as pd
 from bayests.maths.arrays import Indices
 
 _DAY = pd.Timedelta(days=1)
+_ONE_DAY = np.timedelta64(1, "D")
 
 
 class Grid(NamedTuple):
@@ -31,10 +32,7 @@ def find(index: pd.Index) -> Grid | None:
         if spaced is None:
             return None
         label = partial(_periods, index[0], int(spaced[1]))
-        # The season is read from recent periods, since pandas 2 has no timestamp before 1677.
-        recent = _periods(pd.Period("2001-01-01", index.freqstr), int(spaced[1]), np.arange(3))
-        dated = _dates(pd.PeriodIndex(recent).to_timestamp())
-        return Grid(spaced[0], label, dated.period if dated else None)
+        return Grid(spaced[0], label, _season_of_periods(index.freqstr, int(spaced[1])))
     values = index.to_numpy()
     if values.dtype.kind == "f" and np.any(values != np.round(values)):
         return _fractional(values.astype(float))
@@ -43,6 +41,14 @@ def find(index: pd.Index) -> Grid | None:
         return None
     kind = values.dtype if values.dtype.kind in "mf" else np.dtype(np.int64)
     return Grid(spaced[0], partial(_stepped, values[0].astype(kind), spaced[1].astype(kind)))
+
+
+@lru_cache(maxsize=64)
+def _season_of_periods(freq: str, step: int) -> int | None:
+    # The season is read from recent periods, since pandas 2 has no timestamp before 1677.
+    recent = _periods(pd.Period("2001-01-01", freq), step, np.arange(3))
+    dated = _dates(pd.PeriodIndex(recent).to_timestamp())
+    return dated.period if dated else None
 
 
 def _is_regular(jumps: Indices) -> bool:
@@ -77,14 +83,25 @@ def _fractional(values: Any) -> Grid | None:
     return Grid(positions, partial(_stepped, values[0], step))
 
 
+def _wall(index: pd.Index) -> Any:
+    """Dates, or the starts of periods, as NumPy's dates on the wall clock.
+
+    Each operation on an index costs pandas as much as dozens on a short array.
+    """
+    if isinstance(index, pd.PeriodIndex):
+        return index.asfreq("us", "START").asi8.view("M8[us]")
+    assert isinstance(index, pd.DatetimeIndex)
+    return (index if index.tz is None else index.tz_localize(None)).values
+
+
 def _dates(index: pd.DatetimeIndex) -> Grid | None:
     if len(index) == 1 or isinstance(index.freq, pd.offsets.BusinessHour):
         return _by_offset(index, index.freq)
-    wall = index.tz_localize(None)
-    first_step = wall[1] - wall[0]
-    monthly = first_step >= 25 * _DAY
+    wall = _wall(index)
+    first_step = (wall[1] - wall[0]) / _ONE_DAY
+    monthly = first_step >= 25
     # Whole days follow the wall clock across a clock change; hours follow elapsed time.
-    on_wall = first_step >= _DAY
+    on_wall = first_step >= 1
     return (
         (_monthly(index, exact=True) if monthly else None)
         or _fixed(index, on_wall)
@@ -121,19 +138,22 @@ def _nearly_weekly(index: pd.DatetimeIndex) -> Grid | None:
 
 def _monthly(index: pd.DatetimeIndex, exact: bool) -> Grid | None:
     """Months, quarters and years; unless `exact`, dated within a few days of one rule."""
-    wall = index.tz_localize(None).to_numpy()
+    wall = _wall(index)
     months, days = wall.astype("M8[M]"), wall.astype("M8[D]")
     spaced = _spacing(months.astype(np.int64))
     if spaced is None:
         return None
     positions, step = spaced
     usual_day = int(np.median((days - months).astype(np.int64))) + 1
-    rules = [(usual_day, False), (31, False), (1, True), (31, True)]
-    misses = [np.abs(_day_of(months, *rule) - days).astype(np.int64) for rule in rules]
-    best = min(range(len(rules)), key=lambda rule: misses[rule].sum())
+    misses = {}
+    for rule in [(usual_day, False), (31, False), (1, True), (31, True)]:
+        misses[rule] = np.abs(_day_of(months, *rule) - days).astype(np.int64)
+        if not misses[rule].any():
+            break
+    best = min(misses, key=lambda rule: misses[rule].sum())
     if misses[best].max() > (0 if exact else 4):
         return None
-    label = partial(_months, months[0], int(step), rules[best], wall[-1] - days[-1], index.tz)
+    label = partial(_months, months[0], int(step), best, wall[-1] - days[-1], index.tz)
     return Grid(positions, label, 12 // int(step) if step in (1, 2, 3, 4, 6) else None)
 
 
@@ -141,7 +161,7 @@ def _day_of(months: Any, day: int, working: bool) -> Any:
     """That day of each month, or its last; if `working`, the nearest weekday in the month."""
     days = np.minimum(
         months.astype("M8[D]") + np.timedelta64(day - 1, "D"),
-        (months + np.timedelta64(1, "M")).astype("M8[D]") - np.timedelta64(1, "D"),
+        (months + np.timedelta64(1, "M")).astype("M8[D]") - _ONE_DAY,
     )
     return np.busday_offset(days, 0, "forward" if day == 1 else "backward") if working else days
 
@@ -154,9 +174,10 @@ def _by_offset(index: pd.DatetimeIndex, offset: Any) -> Grid | None:
 
 def trading_days(index: pd.DatetimeIndex) -> Grid | None:
     """The grid of daily rows that skip the same days of every week, or None."""
-    if len(index) < 3 or not _DAY * len(index) <= index[-1] - index[0] < 5 * _DAY * len(index):
+    # In nanoseconds, a span of three centuries overflows.
+    if len(index) < 3 or not 1 <= np.ptp(index.to_numpy("M8[s]")) / _ONE_DAY / len(index) < 5:
         return None
-    wall = index.tz_localize(None).to_numpy()
+    wall = _wall(index)
     days = wall.astype("M8[D]")
     if np.any(wall - days != wall[0] - days[0]):
         return None
@@ -167,27 +188,26 @@ def trading_days(index: pd.DatetimeIndex) -> Grid | None:
     if not 3 <= week.sum() < 7 or not np.is_busday(days, weekmask=week).all():
         return None
     positions = np.busday_count(days[0], days, weekmask=week)
-    if not _is_regular(np.diff(positions)) or np.diff(days).min() > np.timedelta64(1, "D"):
+    if not _is_regular(np.diff(positions)) or np.diff(days).min() > _ONE_DAY:
         return None
     label = partial(_working_days, days[0], week, wall[0] - days[0], index.tz)
     return Grid(positions, label, int(week.sum()))
 
 
-def phase(labels: pd.Index, season: pd.Index, period: int) -> Indices:
+def phase(labels: pd.Index, season: pd.Index) -> Indices:
     """The place of each label in the natural season, given the labels of one whole `season`."""
-    stamps, season = (
-        pd.DatetimeIndex(each.to_timestamp() if isinstance(each, pd.PeriodIndex) else each)
-        for each in (labels, season)
-    )
-    step = (season[-1] - season[0]) / (period - 1)
-    if step > 25 * _DAY:
-        return np.asarray((stamps.month - 1) * period // 12, dtype=np.intp)
-    if step > 6 * _DAY:
-        return np.minimum(np.asarray((stamps.day_of_year - 1) // 7, dtype=np.intp), 51)
-    if step > 0.9 * _DAY:
-        return np.searchsorted(np.unique(season.day_of_week), stamps.day_of_week)
-    wall = stamps.tz_localize(None)
-    return np.asarray((wall - wall.normalize()) // (_DAY / period), dtype=np.intp)
+    stamps, whole, period = _wall(labels), _wall(season), len(season)
+    step = (whole[-1] - whole[0]) / _ONE_DAY / (period - 1)
+    if step > 25:
+        return np.asarray(stamps.astype("M8[M]").astype(np.intp) % 12 * period // 12)
+    if step > 6:
+        weeks = (stamps - stamps.astype("M8[Y]")) // (7 * _ONE_DAY)
+        return np.asarray(np.minimum(weeks, 51), dtype=np.intp)
+    if step > 0.9:
+        weekdays, among = (pd.DatetimeIndex(each).day_of_week for each in (stamps, whole))
+        return np.searchsorted(np.unique(among), weekdays)
+    times = stamps - stamps.astype("M8[D]")
+    return np.asarray(times // (_DAY / period).to_timedelta64(), dtype=np.intp)
 
 
 def _stepped(first: Any, step: Any, positions: Indices) -> pd.Index:

@@ -52,21 +52,26 @@ def as_table(data: Data) -> Table:
     """Check `data`, sort it by time, and open a gap wherever a step is absent."""
     if isinstance(data, Table):
         return data
-    frame = as_frame(data)
-    values, names = frame.to_numpy(copy=True), tuple(frame.columns)
+    values, index, names = _checked(data, "The data", "y")
     present = ~np.isnan(values)
     for name in np.array(names)[~present.any(axis=0)]:
         raise DataError(f"Column {str(name)!r} holds no values. Remove it.")
-    calendar, steps = regularise(frame.index, present.any(axis=1))
+    calendar, steps = regularise(index, present.any(axis=1))
     if len(calendar.index) != len(values) or steps.min() < 0:
         placed = np.full((len(calendar.index), len(names)), np.nan)
         placed[steps[steps >= 0]] = values[steps >= 0]
-        values = placed
-    return Table(values, names, calendar)
+        return Table(placed, names, calendar)
+    return Table(np.array(values), names, calendar)
 
 
 def as_frame(data: Data, what: str = "The data", stem: str = "y") -> pd.DataFrame:
     """`data` as finite floats or NaN, with unique text names and an increasing time index."""
+    values, index, names = _checked(data, what, stem)
+    return pd.DataFrame(values, index=index, columns=list(names), copy=False)
+
+
+def _checked(data: Data, what: str, stem: str) -> tuple[Array, pd.Index, tuple[str, ...]]:
+    """The parts of `as_frame`. Building a DataFrame costs as much as a small model's posterior."""
     frame = _labelled(data, what, stem)
     if frame.size == 0:
         raise DataError(f"{what} is empty. Pass at least one row and one column.")
@@ -75,8 +80,13 @@ def as_frame(data: Data, what: str = "The data", stem: str = "y") -> pd.DataFram
             f"{what} has {len(frame):,} rows, past the limit of {limits.ROWS:,}. "
             "Keep the latest rows, or resample to a coarser frequency."
         )
-    names = pd.Index([str(name) for name in frame.columns])
-    for name in names[names.duplicated()]:
+    if isinstance(frame, pd.Series):
+        names: tuple[str, ...] = (stem if frame.name is None else str(frame.name),)
+        dtypes = [frame.dtype]
+    else:
+        names, dtypes = tuple(map(str, frame.columns)), frame.dtypes.tolist()
+    if len(set(names)) < len(names):
+        name = names[pd.Index(names).duplicated().argmax()]
         raise DataError(f"The column name {name!r} is repeated. Rename or remove one of them.")
     index = as_time_index(frame.index)
     if not index.is_unique:
@@ -84,9 +94,10 @@ def as_frame(data: Data, what: str = "The data", stem: str = "y") -> pd.DataFram
             f"{what} has more than one row for {show(index[index.duplicated()][0])}. Remove or "
             "average the repeats; for many series in one long table, use forecast_many."
         )
-    if all(dtype.kind in "fiub" for dtype in frame.dtypes):
-        values = frame.to_numpy(dtype=float, na_value=np.nan)
+    if all(dtype.kind in "fiub" for dtype in dtypes):
+        values = frame.to_numpy(dtype=float, na_value=np.nan).reshape(len(index), len(names))
     else:
+        frame = pd.DataFrame(frame)
         columns = [_numbers(frame.iloc[:, j], name, index) for j, name in enumerate(names)]
         values = np.column_stack(columns)
     if (wild := np.abs(values) > _LARGEST).any():
@@ -95,8 +106,10 @@ def as_frame(data: Data, what: str = "The data", stem: str = "y") -> pd.DataFram
             f"Column {names[column]!r} is {values[row, column]:g} at {show(index[row])}. Correct "
             f"it, or set it to NaN to leave a gap; values must be within ±{_LARGEST:g}."
         )
-    frame = pd.DataFrame(values, index=index, columns=names, copy=False)
-    return frame if index.is_monotonic_increasing else frame.sort_index()
+    if index.is_monotonic_increasing:
+        return values, index, names
+    ordered = pd.DataFrame(values, index).sort_index()
+    return ordered.to_numpy(), ordered.index, names
 
 
 def is_labelled(data: Data) -> bool:
@@ -104,18 +117,15 @@ def is_labelled(data: Data) -> bool:
     return isinstance(data, Table | pd.DataFrame | pd.Series)
 
 
-def _labelled(data: Any, what: str, stem: str) -> pd.DataFrame:
+def _labelled(data: Any, what: str, stem: str) -> "pd.DataFrame | pd.Series[Any]":
     if isinstance(data, Table):
         return data.to_frame()
     if hasattr(data, "to_pandas"):
         data = data.to_pandas()
     if isinstance(data, pd.Series):
-        return data.to_frame(stem if data.name is None else data.name)
-    if isinstance(data, pd.DataFrame):
-        dated = [dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype) for dtype in data.dtypes]
-        if sum(dated) == 1 and data.index.dtype.kind in "iu":
-            return data.set_index(data.columns[dated.index(True)])
         return data
+    if isinstance(data, pd.DataFrame):
+        return _dated(data) if data.index.dtype.kind in "iu" else data
     try:
         array = (
             np.ma.filled(data.astype(float), np.nan)
@@ -130,8 +140,14 @@ def _labelled(data: Any, what: str, stem: str) -> pd.DataFrame:
             f"not a {type(data).__name__} of {array.ndim} dimensions. Load files with bayests.read."
         )
     if array.ndim == 1:
-        return pd.DataFrame({stem: array})
+        return pd.Series(array)
     return pd.DataFrame(array, columns=[f"{stem}{j + 1}" for j in range(array.shape[1])])
+
+
+def _dated(frame: pd.DataFrame) -> pd.DataFrame:
+    """`frame` indexed by its column of dates, if it has just one."""
+    dated = [dtype.kind == "M" or isinstance(dtype, pd.PeriodDtype) for dtype in frame.dtypes]
+    return frame.set_index(frame.columns[dated.index(True)]) if sum(dated) == 1 else frame
 
 
 def _numbers(column: "pd.Series[Any]", name: str, index: pd.Index) -> Array:

@@ -92,7 +92,8 @@ class Transform:
     def to_units(self, levels: Array) -> Array:
         """Undo the logs and roots of `levels` (..., n). A negative root stands for zero."""
         if self.rooted.any():
-            levels = np.where(self.rooted, np.clip(levels, 0, CEILING**0.5) ** 2, levels)
+            squares = np.clip(levels, 0, CEILING**0.5) ** 2
+            levels = squares if self.rooted.all() else np.where(self.rooted, squares, levels)
         if not self.logged.any():
             return levels
         capped = np.minimum(levels, np.log(CEILING))

@@ -132,3 +132,10 @@ def test_selecting_rows(labels, rows, periods):
 def test_selecting_no_row_is_an_error():
     with pytest.raises(bt.DataError, match="'1990', which matches no row"):
         select_rows(INDEXES["MS"], "1990", "exclude")
+
+
+@pytest.mark.parametrize("freq", ["YS", "QS"])
+def test_nanosecond_dates_may_span_three_centuries(freq):
+    dates = pd.date_range("1700", "2020", freq=freq, unit="s").as_unit("ns")
+    fit = bt.AutoAR().fit(series(dates[:-1]), draws=5, seed=0)
+    assert list(fit.forecast(1).index) == [dates[-1]]

@@ -36,7 +36,9 @@ def natural_periods(table: Table) -> list[float]:
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return [period]
     first, last = (t.start_time if isinstance(t, pd.Period) else t for t in (index[0], index[-1]))
-    days = period * (last - first) / pd.Timedelta(days=1) / (len(index) - 1)
+    # In nanoseconds, a span of three centuries overflows.
+    span = last.as_unit("us") - first.as_unit("us")
+    days = period * (span / pd.Timedelta(days=1)) / (len(index) - 1)
     longer = []
     if period == 52 and round(days / period) == 7:
         return [_YEAR / 7]
