@@ -12,6 +12,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -35,7 +36,7 @@ class Grid:
 
 
 class _Updated:
-    """A grid's posterior: `u | s2 ~ N(roots[j].T @ shifts[j, :, c], s2 roots[j].T @ roots[j])`."""
+    """A grid's posterior: `u | s2 ~ N(roots[j].T @ shifts[j, c], s2 roots[j].T @ roots[j])`."""
 
     def __init__(self, grid: Grid, x: Array, y: Array, rate: float) -> None:
         self.grid = grid
@@ -45,17 +46,17 @@ class _Updated:
         spreads = grid.spreads[:, None, :]
         precision = spreads.mT * (free.T @ free) * spreads
         lower = np.linalg.cholesky(precision + np.eye(free.shape[1]))
-        self.roots = np.array([invert_upper(each.T).T for each in lower]) * spreads
-        self.shifts = self.roots @ (free.T @ errors)
+        self.roots = (np.array([invert_upper(each) for each in lower.mT]) * spreads.mT).mT
+        self.shifts = (errors.T @ free) @ self.roots.mT
         total = np.einsum("nc,nc->c", errors, errors)
-        left = total - np.einsum("jqc,jqc->jc", self.shifts, self.shifts)
+        left = total - np.einsum("jcq,jcq->jc", self.shifts, self.shifts)
         # Below this floor the difference is rounding error.
         self.rates = rate + np.maximum(left, 1e-13 * total) / 2
         self.log_volume = np.log(np.einsum("jqq->jq", lower)).sum(axis=1, keepdims=True)
 
     def first_moment(self, weights: Array) -> Array:
         """(k,) the weighted sum of the components' means of `b`."""
-        u = (self.roots.mT @ (self.shifts @ weights[..., None])).sum(axis=0)[:, 0]
+        u = (self.roots.mT @ (self.shifts.mT @ weights[..., None])).sum(axis=0)[:, 0]
         return np.asarray(weights.sum(axis=0) @ self.grid.centres + self.grid.basis @ u)
 
     def second_moment(self, weights: Array, about: Array, shape: float) -> Array:
@@ -63,22 +64,26 @@ class _Updated:
         total, offsets = np.zeros(len(about)), self.grid.centres - about
         for j, row in enumerate(weights):
             loading = self.roots[j] @ self.grid.basis.T
-            total += row @ (offsets + self.shifts[j].T @ loading) ** 2
+            total += row @ (offsets + self.shifts[j] @ loading) ** 2
             total += row @ self.rates[j] / (shape - 1) * (loading**2).sum(axis=0)
         return total
 
-    def draw(self, chosen: Indices, shape: float, rng: np.random.Generator) -> tuple[Array, Array]:
-        """A draw of `u` and `s2` from each of the `chosen` components, which come in order."""
-        spread, centre = np.divmod(chosen, self.rates.shape[1])
-        variance = self.rates[spread, centre] / rng.gamma(shape, size=len(chosen))
-        u = rng.standard_normal((len(chosen), self.shifts.shape[1]))
+    def draw(self, chosen: Indices, shape: float, out: Array, rng: np.random.Generator) -> Array:
+        """A draw of `s2` from each of the `chosen` components, which come in order.
+
+        `out` receives the leading entries of `basis u` that go with each.
+        """
+        spreads, centres, q = self.shifts.shape
+        variance = self.rates.take(chosen) / rng.gamma(shape, size=len(chosen))
+        u = rng.standard_normal((len(chosen), q))
         u *= np.sqrt(variance)[:, None]
-        u += self.shifts[spread, :, centre]
-        edges = np.searchsorted(spread, np.arange(len(self.roots) + 1))
-        for j in np.flatnonzero(np.diff(edges)):
-            block = u[edges[j] : edges[j + 1]]
-            block[:] = block @ self.roots[j]
-        return u, variance
+        u += self.shifts.reshape(-1, q).take(chosen, axis=0)
+        edges = np.searchsorted(chosen, centres * np.arange(spreads + 1))
+        loadings = self.roots @ self.grid.basis[: out.shape[1]].T
+        for loading, (start, stop) in zip(loadings, pairwise(edges.tolist()), strict=True):
+            if start < stop:
+                np.dot(u[start:stop], loading, out=out[start:stop])
+        return np.asarray(variance)
 
 
 class MixtureLaw:
@@ -96,7 +101,6 @@ class MixtureLaw:
     Attributes
     ----------
     weights : a (J, C) array for each grid.
-    log_evidence : the log marginal likelihood of the mixture.
     """
 
     def __init__(
@@ -110,14 +114,18 @@ class MixtureLaw:
     ) -> None:
         self._shape = shape + rows / 2
         self._parts = [_Updated(grid, data[:, :-1], data[:, -1], rate) for grid in grids]
-        fits = [
+        self._fits = [
             (part.grid.log_prior, -self._shape * np.log(part.rates) - part.log_volume)
             for part in self._parts
         ]
-        self.weights, _ = _normalise([prior + temper * fit for prior, fit in fits])
-        _, total = _normalise([prior + fit for prior, fit in fits])
+        self.weights, _ = _normalise([prior + temper * fit for prior, fit in self._fits])
         constant = math.lgamma(self._shape) - math.lgamma(shape) + shape * math.log(rate)
-        self.log_evidence = total + constant - rows / 2 * math.log(2 * math.pi)
+        self._constant = constant - rows / 2 * math.log(2 * math.pi)
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """The log marginal likelihood of the mixture."""
+        return _normalise([prior + fit for prior, fit in self._fits])[1] + self._constant
 
     @cached_property
     def mean(self) -> Array:
@@ -145,10 +153,11 @@ class MixtureLaw:
 
     def draw(self, size: int, rng: np.random.Generator) -> Sample:
         """Independent draws."""
-        # Sorted components share their matrix products; `places` shuffles the draws again.
+        # Sorted components share their matrix products; `order` shuffles the draws again.
         cumulative = self._flat_weights.cumsum()
         chosen = np.searchsorted(cumulative[:-1], np.sort(rng.random(size)), side="right")
-        places = rng.permutation(size)
+        order = np.empty(size, np.intp)
+        order[rng.permutation(size)] = np.arange(size)
         grids = [part.grid for part in self._parts]
         # Most of the lags never leave their centre.
         moving = max(np.flatnonzero(grid.basis.any(axis=1)).max(initial=-1) for grid in grids) + 1
@@ -156,13 +165,15 @@ class MixtureLaw:
         first = 0
         for part, grid in zip(self._parts, grids, strict=True):
             mine = slice(*np.searchsorted(chosen, [0, part.rates.size]))
-            u, variance[places[mine]] = part.draw(chosen[mine], self._shape, rng)
-            centre[places[mine]] = first + chosen[mine] % len(grid.centres)
-            moves[places[mine]] = u @ grid.basis[:moving].T
+            variance[mine] = part.draw(chosen[mine], self._shape, moves[mine], rng)
+            centre[mine] = first + chosen[mine] % len(grid.centres)
             chosen, first = chosen - part.rates.size, first + len(grid.centres)
-        coefs = np.vstack([grid.centres for grid in grids]).take(centre, axis=0)
-        coefs[:, :moving] += moves
-        return Sample(coefs[..., None], variance[:, None, None], {})
+        centres = np.vstack([grid.centres for grid in grids])
+        # Adding to a narrow array is faster than adding to some columns of a wide one.
+        moves += centres[:, :moving].take(centre, axis=0)
+        coefs = centres.take(centre[order], axis=0)
+        coefs[:, :moving] = moves.take(order, axis=0)
+        return Sample(coefs[..., None], variance[order, None, None], {})
 
 
 def _normalise(log_weights: Sequence[Array]) -> tuple[list[Array], float]:

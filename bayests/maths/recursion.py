@@ -55,7 +55,8 @@ def propagate(coefs: Array, history: Array, inputs: Array, steps: int | None = N
 
     # Blocks of draws small enough to stay in the processor's cache from step to step.
     cells = n * (p * n + (p + min(steps, 32)) * m)
-    in_blocks(run, size, max(1, _CACHE_CELLS // max(1, cells)))
+    blocks = max(1, round(size * cells / _CACHE_CELLS))
+    in_blocks(run, size, max(1, -(-size // blocks)))
     return result.reshape(*lead, steps, n, m)
 
 
