@@ -21,7 +21,7 @@ from bayests.maths.threads import one_thread
 from bayests.models.forecast import check_levels
 from bayests.models.problem import Sampling
 from bayests.models.specification import Specification
-from bayests.workflow.progress import progress
+from bayests.progress import progress
 
 #: The most series in one task: enough to hide the cost of sending it, few enough to show progress.
 _CHUNK = 100

@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+from collections import deque
+from unittest import mock
 
 import arviz as az
 import numpy as np
@@ -72,6 +74,16 @@ def test_poor_convergence_is_reported_unasked():
         fit = bt.AR(2).fit(ar([0.5], 50), draws=40, **NUTS)
     assert any("ESS" in str(warning.message) for warning in caught)
     assert "Warning:" in repr(fit)
+
+
+@pytest.mark.parametrize("waits", [0, 3])
+def test_only_a_long_run_shows_a_bar(monkeypatch, capsys, waits):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    running = mock.Mock(**{"wait.side_effect": [TimeoutError] * waits + ["trace"]})
+    latest = deque([[mock.Mock(finished_draws=30), mock.Mock(finished_draws=12)]])
+    assert sampler._watch(running, latest, 100) == "trace"
+    assert ("42/100" in capsys.readouterr().err) == bool(waits)
 
 
 def test_a_run_that_mixes_slowly_is_made_longer_and_thinned(monkeypatch):

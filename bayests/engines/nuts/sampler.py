@@ -1,5 +1,8 @@
 """Run nutpie on a compiled target."""
 
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -14,6 +17,7 @@ from bayests.engines.nuts.target import Target
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.maths.threads import one_thread
+from bayests.progress import progress
 
 type Stats = dict[str, NDArray[Any]]
 
@@ -108,6 +112,7 @@ def _run(
 ) -> tuple[Array, Stats]:
     import nutpie
     from nutpie.compile_pymc import CompiledPyMCModel
+    from nutpie.sample import in_notebook
 
     compiled = compiler.callbacks(target)
     model = CompiledPyMCModel(
@@ -126,17 +131,23 @@ def _run(
         _shapes={},
         _coords={},
     )
+    # nutpie's bar suits a notebook, but is wider than a terminal.
+    theirs = progressbar and in_notebook()
+    ours, latest = progressbar and not theirs, deque[Any](maxlen=1)
     with one_thread():
         running = nutpie.sample(
             model,
             seed=seed,
-            progress_bar=progressbar,
+            progress_bar=theirs,
+            progress_callback=latest.append if ours else None,
             return_raw_trace=True,
             blocking=False,
             **settings,
         )
         try:
-            traces, statistics = running.wait().get_arrow_trace()
+            total = settings["chains"] * (settings["tune"] + settings["draws"])
+            trace = _watch(running, latest, total) if ours else running.wait()
+            traces, statistics = trace.get_arrow_trace()
         except KeyboardInterrupt:
             running.cancel()
             raise
@@ -149,6 +160,28 @@ def _run(
     reports = np.stack([_column(trace, "report", kept) for trace in traces])
     stats = {name: np.stack([_column(each, name, kept) for each in statistics]) for name in _STATS}
     return reports.reshape(len(traces), settings["draws"], -1), stats
+
+
+def _watch(running: Any, latest: deque[Any], total: int) -> Any:
+    """Wait for the trace, with a bar if that takes a while. `latest` holds the chains' progress."""
+    traces: list[Any] = []
+
+    def finishes(seconds: float) -> bool:
+        with suppress(TimeoutError):
+            traces.append(running.wait(timeout=seconds))
+        return bool(traces)
+
+    def advances() -> Iterator[int]:
+        shown = 0
+        while not finishes(0.1):
+            done = sum(chain.finished_draws for chains in list(latest) for chain in chains)
+            yield done - shown
+            shown = done
+
+    if not finishes(0.5):
+        for _ in progress(advances(), total, "Sampling", True, size=int):
+            pass
+    return traces[0]
 
 
 def _column(batch: Any, name: str, rows: slice) -> NDArray[Any]:

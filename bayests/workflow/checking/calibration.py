@@ -27,10 +27,10 @@ from bayests.models.schema import Schema
 from bayests.models.specification import Specification
 from bayests.models.summaries import parameter_names
 from bayests.priors import Prior
+from bayests.progress import progress
 from bayests.workflow.groups.likelihood import pointwise
 from bayests.workflow.groups.prior_draws import draw_prior
 from bayests.workflow.groups.replicates import whole_paths
-from bayests.workflow.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

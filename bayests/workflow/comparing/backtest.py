@@ -28,6 +28,7 @@ from bayests.maths.threads import one_thread
 from bayests.models.display import Block, Displayed
 from bayests.models.problem import Problem, Sampling
 from bayests.models.specification import Autoregression, Specification
+from bayests.progress import progress
 from bayests.workflow.comparing.baselines import BASELINES, NAIVE, baseline, rules
 from bayests.workflow.comparing.compare import ruled_out, verdict
 from bayests.workflow.comparing.contest import (
@@ -39,7 +40,6 @@ from bayests.workflow.comparing.contest import (
     shared_seed,
 )
 from bayests.workflow.comparing.predictions import REPEATS, Prediction, predict
-from bayests.workflow.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -20,6 +20,7 @@ from bayests.models.forecast import Forecast
 from bayests.models.problem import Problem, Sampling
 from bayests.models.specification import Specification
 from bayests.priors.mixture import Smoothers
+from bayests.progress import progress
 from bayests.workflow.comparing.averaging import (
     AveragedForecast,
     average,
@@ -35,7 +36,6 @@ from bayests.workflow.comparing.contest import (
     shared_seed,
 )
 from bayests.workflow.comparing.leave_future_out import Walk
-from bayests.workflow.progress import progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

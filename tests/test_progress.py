@@ -1,6 +1,6 @@
 import pytest
 
-from bayests.workflow.progress import progress
+from bayests.progress import progress
 
 
 @pytest.mark.parametrize("terminal", [True, False])
