@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayests.data.calendar import show
-from bayests.data.table import Data, Table, align
+from bayests.data.table import Future, Table, align
 from bayests.data.terms import Terms
 from bayests.data.transforms import Transform
 from bayests.errors import DataError, ModelError
@@ -160,7 +160,7 @@ class Design:
         terms = self.terms.at(rows)
         return terms if self.exog is None else np.hstack([terms, self.exog_values[rows]])
 
-    def fixed_ahead(self, steps: int, exog: Data | None = None) -> Array:
+    def fixed_ahead(self, steps: int, exog: Future | None = None) -> Array:
         """(steps, fixed) the same for the next `steps` rows."""
         terms = self.terms.at(len(self.table.values) + np.arange(steps))
         if self.exog is None:

@@ -1,8 +1,9 @@
 """Turn what a user passes into checked numbers on a regular calendar."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,8 @@ class Table:
 
 
 type Data = Table | pd.DataFrame | pd.Series[Any] | ArrayLike
+#: Values for known dates, which can also be a dict by series.
+type Future = Data | Mapping[Any, Any]
 
 
 def as_table(data: Data) -> Table:
@@ -126,6 +129,8 @@ def _labelled(data: Any, what: str, stem: str) -> "pd.DataFrame | pd.Series[Any]
         return data
     if isinstance(data, pd.DataFrame):
         return _dated(data) if data.index.dtype.kind in "iu" else data
+    if isinstance(data, Mapping):
+        raise DataError(f"{what} is a dict. Pass pandas.DataFrame(the_dict, index=dates).")
     try:
         array = (
             np.ma.filled(data.astype(float), np.nan)
@@ -162,13 +167,15 @@ def _numbers(column: "pd.Series[Any]", name: str, index: pd.Index) -> Array:
 
 
 def align(
-    data: Data, index: pd.Index, names: Sequence[str] | None, what: str, extra_rows: bool
+    data: Future, index: pd.Index, names: Sequence[str] | None, what: str, extra_rows: bool
 ) -> pd.DataFrame:
     """Match `data` to `index` and `names` by label, or by position if it has no labels.
 
     Absent rows and columns come back as NaN. Unknown columns are an error, and so are unknown
-    rows unless `extra_rows`.
+    rows unless `extra_rows`. A dict is read by `by_series`.
     """
+    if isinstance(data, Mapping):
+        data = by_series(data, index, what)
     frame = as_frame(data, what, stem="x")
     if not is_labelled(data):
         shape = (len(index), frame.shape[1] if names is None else len(names))
@@ -198,13 +205,60 @@ def align(
 
 
 def like(labels: pd.Index, index: pd.Index) -> pd.Index:
-    """Dates in `labels` as the periods or the time zone that `index` uses."""
+    """Dates or periods in `labels` as the dates, periods or time zone that `index` uses."""
+    if isinstance(labels, pd.PeriodIndex) and isinstance(index, pd.DatetimeIndex):
+        return _as_dates(labels, index)
     if isinstance(labels, pd.DatetimeIndex):
         if isinstance(index, pd.PeriodIndex):
             return labels.tz_localize(None).to_period(index.freqstr)
         if isinstance(index, pd.DatetimeIndex) and labels.tz is not None and index.tz is not None:
             return labels.tz_convert(index.tz)
     return labels
+
+
+def _as_dates(periods: pd.PeriodIndex, dates: pd.DatetimeIndex) -> pd.Index:
+    """Each period as the one of `dates` in it, or else its start; as it is at another frequency."""
+    own = dates.tz_localize(None).to_period(periods.freqstr)
+    if len(own) > 1 and np.diff(own.asi8).min() != 1:
+        return periods
+    places = own.get_indexer(periods)
+    starts = periods.to_timestamp().tz_localize("UTC" if dates.tz else None)
+    return dates[places].where(places >= 0, like(starts, dates))
+
+
+def like_table(labels: pd.Index, table: Table) -> pd.Index:
+    """`like`, for labels that may run past the table's end."""
+    index = table.index
+    if isinstance(labels, pd.PeriodIndex):
+        index = index.append(table.calendar.future(len(labels)))
+    return like(labels, index)
+
+
+def by_series(entries: Mapping[Any, Any], index: pd.Index, what: str) -> pd.DataFrame:
+    """A column on `index` for each entry, NaN where the entry says nothing.
+
+    An entry is one number for every step, a list for the first steps, or values by date.
+    """
+    columns = {name: _column(each, index, f"{what}.{name}") for name, each in entries.items()}
+    return pd.DataFrame(columns, index)
+
+
+def _column(entry: Any, index: pd.Index, what: str) -> Array:
+    if isinstance(entry, pd.Series):
+        return align(entry, index, None, what, extra_rows=False).to_numpy()[:, 0]
+    places: list[tuple[Any, Any]] = [(slice(None), entry)]
+    if isinstance(entry, Mapping):
+        places = [(select_rows(index, label, what), value) for label, value in entry.items()]
+    elif pd.api.types.is_list_like(entry):
+        places = list(enumerate(entry))
+        if len(places) > len(index):
+            raise DataError(f"{what} has {len(places)} values for {len(index)} steps. Add steps.")
+    column = np.full(len(index), np.nan)
+    for place, value in places:
+        if isinstance(value, bool) or not isinstance(value, Real | None):
+            raise DataError(f"{what} holds {value!r}. Give numbers, with nan for a free step.")
+        column[place] = value
+    return column
 
 
 def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
@@ -246,8 +300,8 @@ def _as_label(label: Any, index: pd.Index, last: int) -> Any:
 
 def as_exog(exog: Data, table: Table) -> pd.DataFrame:
     """Regressors labelled like the table's rows. Rows before and after the table are kept."""
+    frame = as_frame(exog, "exog", stem="x")
     matched = align(exog, table.index, None, "exog", extra_rows=True)
     if not is_labelled(exog):
         return matched
-    frame = as_frame(exog, "exog", stem="x")
-    return frame.set_axis(like(frame.index, table.index))
+    return frame.set_axis(like_table(frame.index, table))

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.data.table import Data
+from bayests.data.table import Data, Future
 from bayests.engines.draws import Draws
 from bayests.errors import ConvergenceWarning, FitWarning, ModelError, warn
 from bayests.maths.randomness import Seed, generator
@@ -144,8 +144,8 @@ class Fit(Displayed):
     def forecast(
         self,
         steps: int,
-        exog: Data | None = None,
-        given: Data | None = None,
+        exog: Future | None = None,
+        given: Future | None = None,
         seed: Seed = None,
         *,
         given_sd: Any = None,
@@ -156,9 +156,10 @@ class Fit(Displayed):
         ----------
         exog : optional
             The regressors' future values, matched by date and name.
-        given : DataFrame, optional
+        given : DataFrame or dict by series, optional
             A scenario: future values in the data's own units, matched by date and name, NaN or
-            absent where free. Each draw's path is conditioned on them exactly.
+            absent where free. Each draw's path is conditioned on them exactly. In a dict, here or
+            in `exog`, a series has one number, a list for the first steps, or values by date.
         given_sd : float, dict by series, or DataFrame like `given`, optional
             Treat the given values as readings with this sd, and not as certain.
         """

@@ -12,7 +12,7 @@ import xarray as xr
 from bayests import limits
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.data.table import Data, align
+from bayests.data.table import Future, align
 from bayests.engines import paths
 from bayests.errors import DataError, ModelError, require_count
 from bayests.maths.arrays import Array
@@ -129,7 +129,7 @@ def check_levels(q: Any) -> Array:
 
 
 def forecast(
-    fit: "Fit", steps: int, exog: Data | None, given: Data | None, given_sd: Any, seed: Seed
+    fit: "Fit", steps: int, exog: Future | None, given: Future | None, given_sd: Any, seed: Seed
 ) -> Forecast:
     """See `Fit.forecast`."""
     design, steps = fit.design, require_count("steps", steps, most=limits.STEPS)

@@ -76,6 +76,7 @@ class Smoothers(Prior):
             ranked = sorted(options.items(), key=lambda option: -option[1])
             if shown := [f"{label} ({weight:.0%})" for label, weight in ranked if weight > 0.005]:
                 lines.append(f"  {name:{width}}  {', '.join(shown)}")
+        lines.append("  The long lags are not free: they spell out a few smoothing weights.")
         return "\n".join(lines)
 
 

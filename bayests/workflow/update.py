@@ -8,7 +8,7 @@ import pandas as pd
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.data.table import Data, Table, align, as_frame, as_table, is_labelled, like
+from bayests.data.table import Data, Table, align, as_frame, as_table, is_labelled, like_table
 from bayests.errors import DataError, ModelError
 from bayests.maths.randomness import Seed
 from bayests.models.fit import Fit
@@ -92,7 +92,7 @@ def _matched(
             values = values.T
         rows = old.calendar.future(len(values)) if rows is None else rows
         return align(values, rows, names, what, extra_rows=False)
-    index = like(frame.index, old.index)
+    index = like_table(frame.index, old)
     if _kind(index) != _kind(old.index):
         raise DataError(
             f"{what} is labelled by {_kind(index)}, but the data by {_kind(old.index)}. Label it "

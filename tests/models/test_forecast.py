@@ -194,3 +194,47 @@ def test_a_list_in_given_sd_needs_a_value_for_each_step():
     assert (forecast.paths[:, [0, 2], 0].std(axis=0) > 1e-6).tolist() == [False, True]
     with pytest.raises(bt.DataError, match="given_sd for 'a' has length 2, but the forecast has 4"):
         fit.forecast(4, given=given, given_sd={"a": [0, 1]})
+
+
+@pytest.mark.parametrize("zone", [None, "America/New_York"])
+@pytest.mark.parametrize(("dates", "periods"), [("QS", "Q"), ("QE", "Q"), ("ME", "M"), ("D", "D")])
+def test_periods_match_dates_of_the_same_frequency(dates, periods, zone):
+    data = var(3, 44).set_axis(pd.date_range("2000", periods=44, freq=dates, tz=zone))
+    spans = data.tz_localize(None).to_period(periods)
+    fits = [bt.VAR(1).fit(data[:40][["a", "b"]], x[["c"]], draws=5, seed=0) for x in (data, spans)]
+    expected = fits[0].forecast(4, given=data.iloc[[41, 43], [0]], seed=0)
+    found = fits[1].forecast(4, given=spans.iloc[[41, 43], [0]], seed=0)
+    np.testing.assert_array_equal(found.paths, expected.paths)
+    assert fits[1].update(spans[40:][["a", "b"]]).data.index.equals(data.index)
+    with pytest.raises(bt.DataError, match="not among the steps"):
+        fits[1].forecast(2, given=spans.iloc[[41, 43], [0]])
+
+
+@pytest.mark.parametrize("label", [pd.Period("1990", "Y"), pd.Period("1990-01", "M")])
+def test_periods_of_another_frequency_are_refused(label):
+    fit = bt.VAR(1).fit(var(3, 40), draws=5)
+    with pytest.raises(bt.DataError, match="not among the steps"):
+        fit.forecast(4, given=pd.DataFrame({"a": {label: 1.0}}))
+
+
+@pytest.mark.parametrize(
+    ("entry", "path"),
+    [
+        (9, [9, 9, 9]),
+        ([None, 9], [np.nan, 9, np.nan]),
+        (np.arange(3), [0, 1, 2]),
+        ({"1990Q3": 9}, [np.nan, np.nan, 9]),
+        (pd.Series({pd.Timestamp("1990-04-01"): 9}), [np.nan, 9, np.nan]),
+    ],
+)
+def test_the_future_can_be_a_dict_by_series(entry, path):
+    data = var(3, 40)
+    fit = bt.VAR(1).fit(data[["a", "b"]], data[["c"]], draws=5)
+    expected = fit.forecast(3, np.ones(3), np.column_stack([[np.nan] * 3, path]), seed=0)
+    found = fit.forecast(3, exog={"c": 1}, given={"b": entry}, seed=0)
+    np.testing.assert_array_equal(found.paths, expected.paths)
+
+
+def test_a_dict_of_data_is_told_how_to_become_a_frame():
+    with pytest.raises(bt.DataError, match=r"is a dict\. Pass pandas\.DataFrame"):
+        bt.AR(1).fit({"y": [1, 2, 3]})

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from bayests.data.table import Data
+from bayests.data.table import Future
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed, generator
 from bayests.models.fit import Fit
@@ -82,7 +82,7 @@ def average(
     weights: Array,
     steps: int,
     exog: Regressors,
-    given: Data | None,
+    given: Future | None,
     given_sd: Any,
     seed: Seed,
 ) -> AveragedForecast:

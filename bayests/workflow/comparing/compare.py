@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from bayests.data.calendar import show
-from bayests.data.table import Data, as_table
+from bayests.data.table import Data, Future, as_table
 from bayests.errors import ConvergenceWarning, DataError, ModelError, require_choice, warn
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed
@@ -76,7 +76,7 @@ class Comparison(Displayed):
         self,
         steps: int,
         exog: Regressors = None,
-        given: Data | None = None,
+        given: Future | None = None,
         seed: Seed = None,
         *,
         given_sd: Any = None,
@@ -139,6 +139,9 @@ class Comparison(Displayed):
             f"Rows scored: {len(dates):,}, from {show(dates[0])} to {show(dates[-1])}."
         )
         shown = self.table.dropna(axis=1, how="all").round({"weight": 3, "probability": 3})
+        if self.table["probability"].count() == 1:
+            # A model with no rival has probability 1, however bad it is.
+            shown = shown.drop(columns="probability")
         words = verdict(self.table["difference"], self.table["se"])
         return [head, shown, "\n".join([words, *self.notes])]
 

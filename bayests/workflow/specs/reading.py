@@ -8,14 +8,13 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from bayests import datasets, limits
 from bayests.data.paths import expanded
 from bayests.data.reading import read
 from bayests.data.reading.request import as_texts
-from bayests.data.table import as_table, select_rows
+from bayests.data.table import as_table, by_series, select_rows
 from bayests.errors import DataError, ModelError, require_choice, require_count, require_number
 from bayests.models.problem import Sampling
 from bayests.models.specification import Specification
@@ -182,26 +181,7 @@ def _forecast(keys: Mapping[str, Any], data: pd.DataFrame, files: _Files) -> dic
             keys[key] = files.read_future(keys[key])
         else:
             index = as_table(data).calendar.future(steps)
-            paths = {name: _path(f"{key}.{name}", path, index) for name, path in keys[key].items()}
-            keys[key] = pd.DataFrame(paths, index)
+            keys[key] = by_series(keys[key], index, key)
     if isinstance(sd := keys.get("given_sd"), dict) and not all(map(NUMBER.holds, sd.values())):
         raise ModelError(f"given_sd needs one number for each series, not {sd!r}.")
     return keys
-
-
-def _path(what: str, values: Any, index: pd.Index) -> Any:
-    """One series' future: a number for every step, a list by step, or a table by date."""
-    path = np.full(len(index), np.nan)
-    if isinstance(values, dict):
-        places = [(select_rows(index, label, what), value) for label, value in values.items()]
-    elif isinstance(values, list):
-        if len(values) > len(index):
-            raise ModelError(f"{what} has {len(values)} values for {len(index)} steps. Add steps.")
-        places = list(enumerate(values))
-    else:
-        places = [(slice(None), values)]
-    for place, value in places:
-        if not NUMBER.holds(value):
-            raise ModelError(f"{what} holds {value!r}. Give numbers, with nan for a free step.")
-        path[place] = value
-    return path

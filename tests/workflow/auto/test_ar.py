@@ -143,3 +143,7 @@ def test_other_refusals():
         bt.AutoAR().fit(noise((20, 2)))
     with pytest.raises(bt.ModelError, match='method="exact"'):
         bt.AutoAR().fit(AIR, method="nuts")
+
+
+def test_the_print_explains_the_long_lags():
+    assert "spell out a few smoothing weights" in str(bt.AutoAR().fit(noise(60), draws=10))

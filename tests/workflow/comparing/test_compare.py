@@ -219,3 +219,10 @@ def test_the_default_start_waits_until_every_model_can_be_fitted():
 def test_bad_input_is_named(models, options, message):
     with pytest.raises((bt.DataError, bt.ModelError), match=message):
         bt.compare(models, SUNSPOTS, **options)
+
+
+def test_a_lone_evidence_is_printed_without_a_probability(comparison):
+    lone = bt.compare({"f": bt.AR(2, Flat()), "m": bt.AR(0)}, SUNSPOTS, start=85, **QUICK)
+    assert "log_evidence" in str(lone)
+    assert "probability" not in str(lone)
+    assert "probability" in str(comparison)
