@@ -46,6 +46,9 @@ if TYPE_CHECKING:
 
 #: The CRPS is taken over these quantiles, so that a rare explosive path cannot decide it.
 _CRPS_LEVELS = (np.arange(100) + 0.5) / 100
+#: The 5% critical value of Newey and West's t statistic, as a cubic in the bandwidth over the
+#: sample size (Kiefer and Vogelsang 2005). Unwidened, chance passes for skill up to 1 time in 4.
+_FIXED_B = (-0.5324, 0.4160, 2.9694, 1.96)
 _LEAST_DRAWS = 500
 _COLUMNS = ["actual", "lower", "median", "upper", "crps", "log_score"]
 
@@ -107,7 +110,7 @@ class Backtest(Displayed):
         """The scores over everything, a row for each model and baseline, best first.
 
         `se` is the standard error of `relative_crps` less the best model's. It allows for
-        overlapping forecasts by Newey and West's estimator.
+        overlapping forecasts by Newey and West's estimator, widened where there are few origins.
         """
         table = self.summary(()).sort_values("relative_crps", kind="stable")
         table.index = pd.Index(table.index.tolist(), name="model")
@@ -118,6 +121,7 @@ class Backtest(Displayed):
             behind = loss.xs(name) - best
             sums = (behind - behind.mean()).groupby("origin").sum().to_numpy()
             spread = np.linalg.norm(np.convolve(sums, kernel)) / np.sqrt(len(kernel))
+            spread *= np.polyval(_FIXED_B, len(kernel) / len(sums)) / _FIXED_B[-1]
             # Fewer origins than this hold no two independent stretches.
             errors.append(spread / len(behind) if len(sums) > 2 * len(kernel) else np.nan)
         table.insert(1, "se", errors)

@@ -4,6 +4,7 @@ import pytest
 import scoringrules
 
 import bayests as bt
+from bayests.workflow.comparing.backtest import Backtest
 
 QUICK = {"draws": 50, "chains": 2, "seed": 1}
 MACRO = bt.datasets.macro()[["realgdp", "unemp"]][-70:]
@@ -56,7 +57,25 @@ def test_the_standard_error_is_newey_and_wests():
     behind = relative["drift"] - relative[found.table.index[0]]
     d = (behind - behind.mean()).groupby("origin").sum().to_numpy()
     variance = d @ d + 2 * (2 / 3 * d[1:] @ d[:-1] + 1 / 3 * d[2:] @ d[:-2])
+    b = 3 / len(d)
+    variance *= ((1.96 + 2.9694 * b + 0.4160 * b**2 - 0.5324 * b**3) / 1.96) ** 2
     assert found.table.loc["drift", "se"] == pytest.approx(np.sqrt(variance) / len(behind))
+
+
+def test_the_standard_error_is_the_spread_over_repeats():
+    """Two equally good forecasters of a random walk, whose losses differ by its change."""
+    rng, origins, steps = np.random.default_rng(0), 50, 8
+    levels = [["naive", "other"], range(origins), range(1, steps + 1), ["y"]]
+    index = pd.MultiIndex.from_product(levels, names=["model", "origin", "horizon", "series"])
+    blank = pd.DataFrame(0.0, index, ["actual", "lower", "median", "upper", "log_score"])
+    tables = []
+    for walk in rng.standard_normal((150, origins + steps)).cumsum(axis=1):
+        windows = np.lib.stride_tricks.sliding_window_view(walk, steps + 1)
+        change = (windows[:, 1:] - windows[:, :1]).ravel()
+        losses = blank.assign(crps=100 + np.concatenate([0 * change, change]))
+        tables.append(Backtest(losses, 0.9, None, steps).table)
+    spread = np.std([table.loc["other", "relative_crps"] for table in tables])
+    assert np.mean([table["se"].max() for table in tables]) == pytest.approx(spread, rel=0.18)
 
 
 def test_changing_the_future_changes_no_forecast():
