@@ -14,7 +14,7 @@ from bayests.errors import DataError, require_count, require_number
 from bayests.maths import moments
 from bayests.maths.arrays import Array
 from bayests.models.display import Block, Displayed
-from bayests.models.unit_roots import MEANINGS, classify
+from bayests.models.unit_roots import MEANINGS, SEASONAL, classify
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +36,7 @@ class Description(Displayed):
         `Corr(series[t + lag], source[t])`: a peak at a positive lag means that `source` leads.
     ccf_band : (series, source)
         The half-width for independent series with these autocorrelations (Bartlett's formula).
-    tests : a row per series: the verdict, and the ADF and KPSS p-values behind it
+    tests : a row per series: the verdict, any season, and the ADF and KPSS p-values
     prob : the probability that a band holds at any one lag
     """
 
@@ -58,16 +58,20 @@ class Description(Displayed):
 
     @property
     def pairs(self) -> pd.DataFrame:
-        """Each pair's largest cross-correlation, those furthest outside their band first."""
+        """Each pair's largest cross-correlation, those furthest outside their band first.
+
+        This `band` holds at all the lags at once, by Bonferroni's rule, as the largest needs.
+        """
         names, ccf = np.array(self.acf.columns), self.ccf.to_numpy()
         j, i = np.triu_indices(len(names), 1)
         peak = np.nan_to_num(np.abs(ccf[:, i, j])).argmax(axis=0)
+        wider = _critical(self.prob, len(ccf)) / _critical(self.prob)
         columns = {
             "series": names[i],
             "source": names[j],
             "lag": self.ccf["lag"].to_numpy()[peak],
             "correlation": ccf[peak, i, j],
-            "band": self.ccf_band.to_numpy()[i, j],
+            "band": wider * self.ccf_band.to_numpy()[i, j],
         }
         order = np.argsort(-np.abs(columns["correlation"]) / columns["band"], kind="stable")
         return pd.DataFrame(columns).iloc[order].set_index(["series", "source"])
@@ -84,7 +88,8 @@ class Description(Displayed):
         if len(self.table) > 1:
             blocks += [
                 "The strongest cross-correlations, of series[t + lag] with source[t]: at a "
-                "positive lag, the source leads.",
+                "positive lag, the source leads. An unrelated pair seldom passes the band, "
+                "unless both series trend or have a season.",
                 self.pairs.head(_SHOWN_PAIRS),
             ]
         return [
@@ -92,7 +97,10 @@ class Description(Displayed):
             "A small ADF p-value speaks against a unit root, and a small KPSS p-value (known only "
             "from 0.01 to 0.1) against stationarity. The trend columns allow for a straight line.",
             self.tests.round(3),
-            "\n".join(f"{name} {MEANINGS[word]}" for name, word in self.tests["verdict"].items()),
+            "\n".join(
+                f"{name} {MEANINGS[row['verdict']]}" + f" {SEASONAL}" * row["seasonal"]
+                for name, row in self.tests.iterrows()
+            ),
         ]
 
     def plot(self) -> "Figure":
@@ -128,9 +136,10 @@ def describe(data: Data, lags: int | None = None, prob: float = 0.95) -> Descrip
     pacf = moments.partial_autocorrelation(acf)
     # With gaps the ACF need not be that of any process, and the PACF ends where that shows.
     pacf[np.logical_or.accumulate(np.abs(pacf) > 1)] = np.nan
-    z, known = NormalDist().inv_cdf((1 + prob) / 2), np.nan_to_num(acf[1:])
+    z, known = _critical(prob), np.nan_to_num(acf[1:])
     spread = np.maximum(1 + 2 * known.T @ known, 1 / rows) / np.minimum.outer(counts, counts)
     pair = {"series": list(names), "source": list(names)}
+    seasons = table.calendar.phase(np.arange(rows), table.period) if table.period else None
     by_lag = pd.RangeIndex(lags + 1, name="lag")
     summary = {
         "rows": counts,
@@ -149,9 +158,14 @@ def describe(data: Data, lags: int | None = None, prob: float = 0.95) -> Descrip
         band=pd.Series(z / np.sqrt(counts), names),
         ccf=xr.DataArray(moments.two_sided(ccf), {"lag": np.arange(-lags, lags + 1), **pair}),
         ccf_band=xr.DataArray(z * np.sqrt(spread), pair),
-        tests=pd.DataFrame([classify(series) for series in values.T], index=names),
+        tests=pd.DataFrame([classify(series, seasons) for series in values.T], index=names),
         prob=prob,
     )
+
+
+def _critical(prob: float, count: int = 1) -> float:
+    """The size that none of `count` standard normals passes, with probability at least `prob`."""
+    return NormalDist().inv_cdf(1 - (1 - prob) / (2 * count))
 
 
 def _autocovariance(values: Array, lags: int) -> Array:

@@ -8,15 +8,17 @@ import warnings
 
 import numpy as np
 
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, Indices
 
 _LEAST_ROWS = 20
 #: The search over lag lengths is slow on long series, and the tests gain nothing from more.
 _MOST_ROWS = 5_000
+#: Changes are correlated, so the F test rejects more often than its level.
+_SEASON_LEVEL = 0.001
 _COLUMNS = ("adf_p", "kpss_p", "adf_trend_p", "kpss_trend_p", "trend_t")
 
 MEANINGS = {
-    "stationary": "looks stationary: it keeps returning to a fixed mean. Model it as it is.",
+    "stationary": "looks stationary: it keeps returning to a fixed mean, so needs no differences.",
     "trend-stationary": (
         'looks trend-stationary: it keeps returning to a straight line. Use trend="ct".'
     ),
@@ -32,17 +34,42 @@ MEANINGS = {
         f"was not tested: that needs {_LEAST_ROWS} rows without a gap that follow no exact rule."
     ),
 }
+SEASONAL = "It has a seasonal pattern, which the tests set aside. Use seasonal=True."
 
 
-def classify(series: Array) -> dict[str, object]:
-    """The verdict on `series` (rows,), the rows that it rests on, and the tests' results."""
-    stretch = _longest_stretch(series)[-_MOST_ROWS:]
+def classify(series: Array, seasons: Indices | None = None) -> dict[str, object]:
+    """The verdict on `series` (rows,), the rows that it rests on, and the tests' results.
+
+    `seasons` (rows,) is each row's place in the calendar's season, if it has one.
+    """
+    rows = _longest_stretch(series)[-_MOST_ROWS:]
+    pattern = None if seasons is None else _pattern(series[rows], seasons[rows])
+    stretch = series[rows] if pattern is None else series[rows] - pattern
     results = _run_tests(stretch) if len(stretch) >= _LEAST_ROWS and np.ptp(stretch) else None
     return {
         "verdict": "untested" if results is None else _verdict(*results),
         "rows": len(stretch),
+        "seasonal": pattern is not None,
         **dict(zip(_COLUMNS, results or [np.nan] * len(_COLUMNS), strict=True)),
     }
+
+
+def _pattern(series: Array, seasons: Indices) -> Array | None:
+    """Each row's seasonal effect, if the changes clearly differ by season.
+
+    Left in, it uses up ADF's lags and power. Taking it out keeps ADF's null distribution (Dickey,
+    Bell and Miller 1986).
+    """
+    from scipy.stats import f_oneway
+
+    changes = np.diff(series)
+    groups = [changes[seasons[1:] == season] for season in range(seasons.max() + 1)]
+    if len(groups) < 2 or min(map(len, groups)) < 2 or np.ptp(changes) <= 1e-9 * np.ptp(series):
+        return None
+    if not f_oneway(*groups).pvalue < _SEASON_LEVEL:
+        return None
+    means = np.array([group.mean() for group in groups])
+    return np.asarray(np.cumsum(means - means.mean())[seasons])
 
 
 def _verdict(adf: float, kpss: float, adf_trend: float, kpss_trend: float, slope: float) -> str:
@@ -76,8 +103,8 @@ def _run_tests(series: Array) -> list[float] | None:
         ]
 
 
-def _longest_stretch(series: Array) -> Array:
-    """The longest run without a gap: closing gaps up would change the dynamics under test."""
+def _longest_stretch(series: Array) -> Indices:
+    """The rows of the longest run without a gap. Closing gaps up would change the dynamics."""
     breaks = np.concatenate([[-1], np.flatnonzero(np.isnan(series)), [len(series)]])
     best = np.diff(breaks).argmax()
-    return series[breaks[best] + 1 : breaks[best + 1]]
+    return np.arange(breaks[best] + 1, breaks[best + 1])

@@ -36,7 +36,7 @@ def test_gaps_are_not_closed_up():
 
 
 def test_the_cross_correlation_band_allows_for_persistence(monkeypatch):
-    monkeypatch.setattr("bayests.models.describe.classify", lambda series: {})
+    monkeypatch.setattr("bayests.models.describe.classify", lambda *_: {})
     found = describe(Process(0.8 * np.eye(30), 1).simulate(1000, seed=0), lags=15)
     outside = (abs(found.ccf.sel(lag=0)) > found.ccf_band).to_numpy()[np.triu_indices(30, 1)]
     assert abs(outside.mean() - 0.05) < 3 * np.sqrt(0.05 * 0.95 / outside.size)
@@ -61,3 +61,27 @@ def test_bad_options_are_refused(frame):
         describe(frame, lags=200)
     with pytest.raises(ModelError, match="prob"):
         describe(frame, prob=95)
+
+
+@pytest.mark.parametrize("coef", [0, 0.5])
+def test_unrelated_pairs_keep_their_strongest_correlation_in_its_band(monkeypatch, coef):
+    monkeypatch.setattr("bayests.models.describe.classify", lambda *_: {})
+    pairs = describe(Process(coef * np.eye(30), 1).simulate(400, seed=0)).pairs
+    assert 0 < (pairs["correlation"].abs() > pairs["band"]).mean() < 0.08
+
+
+@pytest.mark.parametrize("size", [0, 5])
+@pytest.mark.parametrize(("coef", "verdict"), [(0.3, "stationary"), (1, "unit root")])
+def test_a_season_is_named_and_does_not_cloud_the_verdict(coef, verdict, size):
+    paths = Process([coef], 1).simulate(120, 0, seed=0, paths=20)
+    paths += size * np.sin(np.arange(120) * np.pi / 6)
+    found = describe(pd.DataFrame(paths.T, pd.period_range("2000-04", periods=120, freq="M")))
+    assert (found.tests["verdict"] == verdict).sum() >= 12
+    assert found.tests["seasonal"].mean() == pytest.approx(size / 5, abs=0.1)
+    assert ("seasonal=True" in str(found)) == found.tests["seasonal"].any()
+
+
+@pytest.mark.parametrize("values", [np.ones(40), 0.1 * np.arange(40), np.tile([1.0, 5, 2, 0], 10)])
+def test_exact_rules_on_dates_are_not_tested(values):
+    found = describe(pd.Series(values, pd.period_range("2000", periods=40, freq="Q")))
+    assert found.tests["verdict"].tolist() == ["untested"]
