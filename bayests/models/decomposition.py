@@ -15,7 +15,7 @@ from bayests.data.unknowns import Unknowns
 from bayests.engines import paths
 from bayests.engines.draws import Draws
 from bayests.errors import DataError, require_count
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, Mask
 from bayests.maths.randomness import Seed, generator
 from bayests.maths.recursion import recurse
 from bayests.maths.responses import contributions
@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 #: By default the draws are thinned until the result holds about this many numbers (100 MB).
 _DEFAULT_CELLS = 12_500_000
 _LEAST_DRAWS = 100
+#: A draw runs away if its largest contribution is over this many times the median draw's.
+_RUNAWAY = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,6 +68,15 @@ class Decomposition(Displayed):
         values, dims = by_chain(self.unshocked, self.chains), (*SAMPLE_DIMS, "time", "series")
         return self.fit.schema.series_array(values, dims, {"time": self.index}, "baseline")
 
+    @cached_property
+    def runaway(self) -> Mask:
+        """(draws, series) where contributions grow so large that they would swamp a mean.
+
+        An explosive draw fits the data by a huge baseline that huge contributions cancel.
+        """
+        reach = np.maximum(self.parts.max(axis=(1, 3)), -self.parts.min(axis=(1, 3)))
+        return np.asarray(reach > _RUNAWAY * np.median(reach, axis=0))
+
     def summary(self, prob: float = 0.9) -> pd.DataFrame:
         """The mean, sd, median and equal-tailed `prob` interval of each contribution."""
         return interval_table(self.draws, prob)
@@ -79,12 +90,15 @@ class Decomposition(Displayed):
     def blocks(self) -> Sequence[Block]:
         design, size, total = self.fit.design, len(self.parts), len(self.fit.draws)
         used = f"{size:,}" + f" of the {total:,}" * (size < total)
+        share = float(self.runaway.any(axis=1).mean())
         lines = [
             f"Historical decomposition from {show(self.index[0])} to {show(self.index[-1])}, on "
             f"{used} draws.",
             order_note(self.order),
             scale_note(design.transform, design.table.names),
             "Gaps are drawn from their posterior." * bool(Unknowns(design).mask.any()),
+            f"In {share:.1%} of the draws the contributions run away, so read the medians. The "
+            "plot's means leave those draws out." * (share > 0),
             "What the shocks have added by the last date, with 90% equal-tailed intervals:",
         ]
         return ["\n".join(filter(None, lines)), interval_table(self.draws.isel(time=-1))]

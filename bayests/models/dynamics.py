@@ -16,6 +16,7 @@ from bayests.maths import modes, moments
 from bayests.maths.arrays import Array, Mask
 from bayests.maths.dynamics import Complex, eigenvalues, is_stationary, spectral_radius
 from bayests.models.display import Block, Displayed
+from bayests.models.explosive import radius_at_mean
 from bayests.models.schema import Names, Schema
 from bayests.models.shocks import scale_note
 from bayests.models.summaries import interval_table
@@ -131,7 +132,25 @@ class Dynamics(Displayed):
         )
         if design.exog is not None and design.terms.trend != "ct":
             legend += "\nThe long-run mean holds the regressors at their sample means."
-        return ["\n".join(filter(None, lines)), self.summary(), legend]
+        return ["\n".join(filter(None, lines)), self.summary(), legend, *self._cautions()]
+
+    def _cautions(self) -> list[str]:
+        """Where the table shows the scatter of the draws, and not a trait of the series."""
+        cautions, periods = [], self.draws["cycle_period"].dropna("draw").to_numpy()
+        if self.sample.design.n > 1 and self.prob_stationary < 0.5:
+            cautions.append(
+                "Among many uncertain roots the largest is too large, so a persistent but "
+                "stationary system often gets a low probability. At the mean coefficients, "
+                f"persistence is {radius_at_mean(self.sample):.3f}."
+            )
+        if len(periods):
+            low, high = np.quantile(periods, [0.05, 0.95])
+            if high > 2 * low or len(periods) < 0.9 * len(self.sample):
+                cautions.append(
+                    "The draws agree on no cycle. Spare lags and series give complex roots even "
+                    "to white noise."
+                )
+        return cautions
 
     def _spread(self, values: Array) -> Array:
         """`values` of the stationary draws, put in their places among all the draws."""

@@ -1,7 +1,7 @@
 """The share of a posterior's draws whose paths grow without bound."""
 
 from bayests.engines.draws import Draws
-from bayests.maths.dynamics import is_stationary, shrink_roots
+from bayests.maths.dynamics import eigenvalues, is_stationary, shrink_roots, spectral_radius
 
 #: Exact unit roots, which smoothers have by design, are not explosive.
 PAST_UNIT_ROOTS = 1.000001
@@ -15,3 +15,8 @@ def share_beyond(draws: Draws, radius: float, least: int) -> float:
     cost = design.order**2 if design.n == 1 else (design.n * design.order) ** 3
     few = draws.thinned(max(least, int(_BUDGET / max(cost, 1))))
     return float(1 - is_stationary(shrink_roots(few.coefs, radius)).mean())
+
+
+def radius_at_mean(draws: Draws) -> float:
+    """The largest root's modulus at the mean coefficients, which their scatter does not inflate."""
+    return float(spectral_radius(eigenvalues(draws.coefs.mean(axis=0, keepdims=True)))[0])

@@ -60,21 +60,28 @@ def plot_by_shock(result: ByShock, probs: Sequence[float], series: Names, shocks
 
 
 def plot_decomposition(result: Decomposition, prob: float, series: Names) -> Figure:
-    """Stacked posterior means, which add up as medians would not."""
+    """Stacked means of the draws that do not run away. They add up, as medians would not."""
     names, prob = result.fit.design.table.names, require_number("prob", prob, below=1)
     rows = series_positions(series, names)
     figure, axes = panels(len(rows), size=(10, 2.6), sharex=True)
     colors = COLORS if len(names) <= len(COLORS) else mpl.color_sequences["tab20"]
     for row, ax in zip(rows, axes, strict=True):
         x, parts = time_axis(ax, result.index), result.parts[:, :, row]
-        means, labels = parts.mean(axis=0).T, [f"shock to {literal(name)}" for name in names]
+        runaway = result.runaway[:, row]
+        means = parts[~runaway].mean(axis=0).T
+        labels = [f"shock to {literal(name)}" for name in names]
         ax.stackplot(x, np.maximum(means, 0), colors=colors, step="mid", lw=0, labels=labels)
         ax.stackplot(x, np.minimum(means, 0), colors=colors, step="mid", lw=0)
         total = parts.sum(axis=2)
         low, high = np.quantile(total, [(1 - prob) / 2, (1 + prob) / 2], axis=0)
         ax.fill_between(x, low, high, color=INK, alpha=0.15, lw=0, label=f"{100 * prob:g}% band")
-        ax.plot(x, total.mean(axis=0), color=INK, linewidth=1, label="all shocks")
-        ax.set_title(f"{literal(names[row])}, less its path without shocks", size=11)
+        ax.plot(x, means.sum(axis=0), color=INK, linewidth=1, label="all shocks")
+        # A band that runs away would flatten the stack, so it may leave the panel.
+        reach, (bottom, top) = 1.5 * np.abs(means).sum(axis=0).max(), ax.get_ylim()
+        if runaway.any():
+            ax.set_ylim(max(bottom, -reach), min(top, reach))
+        note = f" (the means omit {runaway.mean():.1%} of the draws)" if runaway.any() else ""
+        ax.set_title(f"{literal(names[row])}, less its path without shocks{note}", size=11)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
     return figure
 

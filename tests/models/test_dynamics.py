@@ -90,3 +90,17 @@ def test_the_plot_shows_the_chosen_series():
     figure = bt.VAR(1).fit(data, draws=10, seed=0).dynamics().plot(series="y2")
     titles = [ax.get_title() for ax in figure.axes if "ACF" in ax.get_title()]
     assert titles == ["Implied ACF of y2"]
+
+
+@pytest.mark.parametrize(("coefs", "lags"), [([0], 12), ([0.9], 5), ([1.4, -0.7], 2)])
+def test_only_a_real_cycle_is_printed_without_a_caution(coefs, lags):
+    fit = bt.AR(lags).fit(bt.Process(coefs, 1).simulate(200, seed=0), draws=50, seed=0)
+    assert ("agree on no cycle" in str(fit.dynamics())) == (len(coefs) == 1)
+
+
+def test_a_large_stationary_system_is_told_why_it_seems_explosive():
+    data = bt.Process(0.95 * np.eye(12), 1).simulate(200, seed=0)
+    fit = bt.VAR(1).fit(data, draws=50, seed=0)
+    radius = np.abs(np.linalg.eigvals(fit.draws.coefs.mean(axis=0)[0])).max()
+    assert fit.dynamics().prob_stationary < 0.5
+    assert f"At the mean coefficients, persistence is {radius:.3f}" in str(fit.dynamics())

@@ -148,3 +148,13 @@ def test_cumulative_is_true_or_false(fit):
     for source in (fit, PROCESS):
         with pytest.raises(bt.ModelError, match="True or False"):
             source.irf(2, cumulative="no")
+
+
+def test_explosive_draws_do_not_swamp_the_decompositions_plot():
+    data = bt.Process(0.9 * np.eye(12), 1).simulate(120, seed=0)
+    history = bt.VAR(2).fit(data, draws=100, seed=0).decompose()
+    drawn = np.array([ax.lines[-1].get_ydata() for ax in history.plot().axes]).T
+    true = data[2:] - data[1] * 0.9 ** np.arange(1, 119)[:, None]
+    assert np.std(drawn - true) < np.std(true) / 2
+    assert np.std(history.parts.mean(axis=0).sum(axis=2) - true) > np.std(true)
+    assert "run away" in str(history)

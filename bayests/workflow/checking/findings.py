@@ -12,7 +12,7 @@ from bayests.errors import ModelError
 from bayests.maths import whiteness
 from bayests.maths.arrays import Array, Mask
 from bayests.maths.randomness import generator
-from bayests.models.explosive import PAST_UNIT_ROOTS, share_beyond
+from bayests.models.explosive import PAST_UNIT_ROOTS, radius_at_mean, share_beyond
 from bayests.models.fit import Fit
 from bayests.workflow.checking import conflict
 from bayests.workflow.checking.residuals import Residuals, as_fitted
@@ -198,7 +198,9 @@ def explosive(fit: Fit) -> Finding:
     share = beyond(PAST_UNIT_ROOTS)
     finding = f"{share:.0%} of the draws are explosive."
     remedy = 'use transform="diff" or "logdiff", or the Stationary() prior.'
-    if share > 0.95 and beyond(1 + 2 / max(len(design.guide.rows), 1)) > 0.95:
+    limit = 1 + 2 / max(len(design.guide.rows), 1)
+    # With many roots near 1, scatter alone puts one beyond the limit in nearly every draw.
+    if share > 0.95 and beyond(limit) > 0.95 and radius_at_mean(fit.draws) > limit:
         advice = f"Forecasts grow without bound. Unless the series truly does, {remedy}"
         return Finding("flagged", np.nan, finding, advice)
     if share > 0.1:

@@ -6,10 +6,11 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import signal, stats
 
 import bayests as bt
 from bayests import priors
+from bayests.workflow.checking.findings import explosive
 from bayests.workflow.checking.residuals import Residuals
 from benchmarks.checks import CASES
 
@@ -143,3 +144,11 @@ def test_an_automatic_model_is_checked_at_every_row_that_it_fitted():
     check = bt.AutoAR().fit(y, seed=0, exclude="2010-01").check()
     assert list(check.residuals.index) == list(y.dropna().index.drop(pd.Period("2010-01")))
     assert check.residuals.index[check.residuals.scores.argmax()] == y.index[60]
+
+
+@pytest.mark.parametrize(("series", "coef", "flagged"), [(20, 0.95, False), (3, 1.04, True)])
+def test_the_scatter_of_many_roots_is_not_called_an_explosion(series, coef, flagged):
+    shocks = np.random.default_rng(0).standard_normal((8, 150, series))
+    for data in signal.lfilter([1], [1, -coef], shocks, axis=1):
+        fit = bt.VAR(1).fit(data, draws=50, seed=0)
+        assert (explosive(fit).status == "flagged") == flagged
