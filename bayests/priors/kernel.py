@@ -78,6 +78,7 @@ class Kernel(Op):  # type: ignore[misc]
 
 @cache
 def _compiled(loop: Loop, inner: bool = False) -> Any:
+    """An `inner` loop is called only from other compiled code, and needs no wrapper."""
     return numba.njit(
         loop,
         fastmath={"reassoc", "contract"},
@@ -90,4 +91,4 @@ def _compiled(loop: Loop, inner: bool = False) -> Any:
 @register_funcify_and_cache_key(Kernel)  # type: ignore[untyped-decorator]
 def _for_numba(op: Kernel, **_: Any) -> tuple[Any, str]:
     source = b"".join(Path(inspect.getfile(each)).read_bytes() for each in (op.forward, small))
-    return _compiled(op.forward, True), hashlib.sha256(source + str(op).encode()).hexdigest()
+    return _compiled(op.forward, inner=True), hashlib.sha256(source + str(op).encode()).hexdigest()

@@ -13,7 +13,7 @@ import pytest
 from scipy import stats
 
 import bayests as bt
-from bayests.engines.nuts import Target, compiler, sampler
+from bayests.engines.nuts import Target, chains, compiler, sampler
 from bayests.priors import Flat, Independent, Minnesota
 from tests.engines.density import interpreted
 from tests.simulation import ar, var
@@ -82,12 +82,12 @@ def test_only_a_long_run_shows_a_bar(monkeypatch, capsys, waits):
     monkeypatch.setenv("TERM", "xterm")
     running = mock.Mock(**{"wait.side_effect": [TimeoutError] * waits + ["trace"]})
     latest = deque([[mock.Mock(finished_draws=30), mock.Mock(finished_draws=12)]])
-    assert sampler._watch(running, latest, 100) == "trace"
+    assert chains._watch(running, latest, 100) == "trace"
     assert ("42/100" in capsys.readouterr().err) == bool(waits)
 
 
 def test_a_run_that_mixes_slowly_is_made_longer_and_thinned(monkeypatch):
-    lengths, run = [], sampler._run
+    lengths, run = [], sampler.run_chains
 
     def sticky(target, seed, progressbar, settings):
         """Each draw stands 16 times, so that 4,000 of them are worth about 250."""
@@ -96,7 +96,7 @@ def test_a_run_that_mixes_slowly_is_made_longer_and_thinned(monkeypatch):
         stats["diverging"][0, 1] = len(lengths) == 3
         return reports[:, np.arange(settings["draws"]) // 16], stats
 
-    monkeypatch.setattr(sampler, "_run", sticky)
+    monkeypatch.setattr(sampler, "run_chains", sticky)
     with pytest.warns(bt.ConvergenceWarning) as caught:
         fit = bt.AR(2).fit(ar([0.5], 50), **NUTS)
     assert lengths == [1000, 1000, 4000]

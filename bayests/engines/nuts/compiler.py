@@ -77,7 +77,7 @@ def cache_directory() -> Path:
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """Pause the garbage collector, which takes a fifth of the time to import or compile."""
+    """Pause the garbage collector, whose passes slow down a long import or compilation."""
     was_on = gc.isenabled()
     gc.disable()
     try:

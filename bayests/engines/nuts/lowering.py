@@ -22,9 +22,9 @@ def lower(target: Target) -> list[Any]:
     """Two functions of the graph's inputs: the log density with its gradient, and the report."""
     inputs, logp, report = target.graph()
     # Checks of parameters are left out: the settings were checked, and the chart keeps to bounds.
-    unchecked = ["local_remove_all_assert", "local_remove_check_parameter"]
-    logp = rewrite_graph(logp, include=["canonicalize", "stabilize", *unchecked[1:]])
-    mode = pytensor.compile.get_mode("NUMBA").including(*unchecked)
+    unchecked = "local_remove_check_parameter"
+    logp = rewrite_graph(logp, include=["canonicalize", "stabilize", unchecked])
+    mode = pytensor.compile.get_mode("NUMBA").including("local_remove_all_assert", unchecked)
     if target.small:
         mode = mode.register((dfs_rewriter(_dot_by_loops), _POSITION))
     functions = []
