@@ -86,6 +86,20 @@ def test_only_a_long_run_shows_a_bar(monkeypatch, capsys, waits):
     assert ("42/100" in capsys.readouterr().err) == bool(waits)
 
 
+def test_a_run_that_diverges_is_repeated_with_ever_shorter_steps(monkeypatch):
+    accepts, run = [], sampler.run_chains
+
+    def diverging_twice(target, seed, progressbar, settings):
+        accepts.append(settings.get("target_accept"))
+        reports, stats = run(target, seed, progressbar, settings)
+        stats["diverging"][0, 0] = len(accepts) < 3
+        return reports, stats
+
+    monkeypatch.setattr(sampler, "run_chains", diverging_twice)
+    assert not bt.AR(2).fit(ar([0.5], 50), **NUTS).cautions
+    assert accepts == [None, 0.98, 0.995]
+
+
 def test_a_run_that_mixes_slowly_is_made_longer_and_thinned(monkeypatch):
     lengths, run = [], sampler.run_chains
 

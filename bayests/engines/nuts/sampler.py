@@ -12,8 +12,10 @@ from bayests.engines.nuts.laplace import recentred
 from bayests.engines.nuts.target import Target
 
 _WIDE = 400
-#: The last run keeps one draw in so many. It is made only after a run of at most so many steps.
-_THIN, _AFFORDABLE = 4, 500_000
+#: A thinned run keeps one draw in so many.
+_THIN = 4
+#: The most steps of a run after which a third is still made.
+_AFFORDABLE = 1_000_000
 
 
 class Result(NamedTuple):
@@ -46,8 +48,8 @@ def sample(
     """Sample the target.
 
     A run that diverges or mixes poorly is repeated: in the prior's safer chart if it has one, and
-    with more careful settings unless the user chose them. If that only mixes slowly, a last run is
-    longer, and thinned.
+    with more careful settings unless the user chose them. If that fails too, a last run takes
+    shorter steps, or is longer and thinned.
     """
     with compiler.without_collection():
         compiler.callbacks(target, announce=progressbar)
@@ -68,8 +70,10 @@ def sample(
     if (result.diverged or result.slow) and (target.form.safer or not chosen):
         result = attempt(target.safer, _careful_settings(target))
     affordable = target.size <= _WIDE and result.stats["n_steps"].sum() <= _AFFORDABLE
-    if result.slow and affordable and not chosen:
-        result = attempt(target.safer, _careful_settings(target), _THIN)
+    if (result.diverged or result.slow) and affordable and not chosen:
+        shorter = {"target_accept": 0.995} if result.diverged else {}
+        thin = _THIN if result.slow else 1
+        result = attempt(target.safer, _careful_settings(target) | shorter, thin)
     return result
 
 

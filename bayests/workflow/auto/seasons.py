@@ -38,7 +38,7 @@ def natural_periods(table: Table) -> list[float]:
     first, last = (t.start_time if isinstance(t, pd.Period) else t for t in (index[0], index[-1]))
     # In nanoseconds, a span of three centuries overflows.
     span = last.as_unit("us") - first.as_unit("us")
-    days = period * (span / pd.Timedelta(days=1)) / (len(index) - 1)
+    days = period * (span.total_seconds() / 86_400) / (len(index) - 1)
     longer = []
     if period == 52 and round(days / period) == 7:
         return [_YEAR / 7]

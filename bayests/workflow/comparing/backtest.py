@@ -76,7 +76,12 @@ class Backtest(Displayed):
     def _losses(self) -> pd.DataFrame:
         """Each forecast's share of each score."""
         each = self.forecasts
-        usual = each["crps"].xs(NAIVE).groupby(["horizon", "series"], sort=False).transform("mean")
+        usual = (
+            each["crps"]
+            .xs(NAIVE)
+            .groupby(["horizon", "series"], sort=False, observed=True)
+            .transform("mean")
+        )
         columns = {
             "relative_crps": each["crps"] / np.tile(usual, len(each) // len(usual)),
             "crps": each["crps"],
