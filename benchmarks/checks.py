@@ -84,7 +84,7 @@ CASES = {
         bt.AR(1, innovations="student_t"), [0.6], shocks=student(4), share=0.2
     ),
     "VAR(2), 3 series": Case(bt.VAR(2), _VAR),
-    "VAR(5), 20 random walks, 200 rows": Case(bt.VAR(5), [np.eye(20)], 200, share=0.1),
+    "VAR(5), 20 random walks, 200 rows": Case(bt.VAR(5), [np.eye(20)], 200, share=0.5),
     "AR(1) fitted to an AR(2) at 0.5, 0.3": Case(bt.AR(1), [0.5, 0.3], fault="autocorrelation"),
     "t(3) shocks": Case(bt.AR(1), [0.6], shocks=student(3), fault="outliers and tails"),
     "The sd triples half-way": Case(bt.AR(1), [0.6], shocks=tripled, fault="changing variance"),

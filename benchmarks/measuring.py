@@ -5,7 +5,6 @@ import os
 import sys
 import time
 import warnings
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -37,12 +36,18 @@ def timed(job, setup=tuple):
 
 def typical(sample, read):
     """`read(seconds, sample(seed))` at the seed with the median ESS, in the least time of any."""
-    times, results = [], []
+    times, runs = [], []
     while _again(times):
         start = clock()
-        results.append(sample(len(times) + 1))
+        result = sample(len(times) + 1)
         times.append(clock() - start)
-    runs = sorted(map(partial(read, min(times)), results), key=lambda run: run.get("rate", 0))
+        runs.append(read(times[-1], result))
+        # Kept, it would add to the next run's peak memory.
+        del result
+    for run in runs:
+        if "rate" in run:
+            run.update(seconds=min(times), rate=run["rate"] * run["seconds"] / min(times))
+    runs.sort(key=lambda run: run.get("rate", 0))
     middle = runs[len(runs) // 2]
     worst = {key: max(run.get(key, 0) for run in runs) for key in ("rhat", "divergences")}
     return middle | worst

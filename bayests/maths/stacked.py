@@ -87,6 +87,33 @@ def inverse_adjoint(triangle: Array, result: Array, of_result: Array) -> Array:
     return slope
 
 
+def uncentre(weights: Array, offsets: Array) -> Array:
+    """`[-B; I]`, from the `weights` of a regression on columns less their `offsets` (k + n,).
+
+    Only the first row, the intercept, differs between the two.
+    """
+    compact()
+    k, n = weights.shape
+    matrix = np.zeros((k + n, n))
+    for i in range(k):
+        for j in range(n):
+            matrix[i, j] -= weights[i, j]
+            matrix[0, j] += offsets[i] * weights[i, j]
+    for j in range(n):
+        matrix[k + j, j] = 1.0
+        matrix[0, j] -= offsets[k + j]
+    return matrix
+
+
+def uncentre_adjoint(weights: Array, offsets: Array, _: Array, of_matrix: Array) -> Array:
+    compact()
+    slope = np.empty(weights.shape)
+    for i in range(weights.shape[0]):
+        for j in range(weights.shape[1]):
+            slope[i, j] = offsets[i] * of_matrix[0, j] - of_matrix[i, j]
+    return slope
+
+
 def bartlett(z: Array, mode: Array, height: float) -> tuple[Array, float]:
     """A (height, n) matrix of normals above a triangle like Bartlett's factor of a Wishart.
 

@@ -14,6 +14,7 @@ from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import Dist
 from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
+from bayests.priors.operations import uncentre
 from bayests.priors.scales import Scales
 from bayests.priors.settings import parts, store_numbers
 
@@ -115,9 +116,8 @@ class _Bound(Bound):
 
     def form(self, design: Design) -> Form:
         k, n, count, first = design.k, design.n, len(design.rows), len(self.intercept_sd)
-        centre = np.eye(k + n)
-        centre[0, 1:] -= self.means[1:]
-        factor = design.factor @ centre
+        offsets = np.append(0, self.means[1:])
+        factor = design.factor - np.outer(design.factor[:, 0], offsets)
         mean, spread, cov = self._sparse_fit(factor, count)
         whitener = invert_upper(np.linalg.cholesky(cov).T)
         coupling = (whitener * np.diagonal(whitener)).T
@@ -129,8 +129,7 @@ class _Bound(Bound):
             "gram": factor[:, :k].T @ factor[:, :k],
             "cross": coupling @ factor[:, k:].T @ factor[:, :k],
             "coupling": coupling,
-            "of_weights": -centre[:, :k],
-            "of_series": centre[:, k:],
+            "offsets": offsets,
             "table": np.stack(table).mT,
             "unshrunk": self.intercept_sd.T**-2.0,
             "settings": np.array([np.log(self.global_scale), self.settings.slab_df]),
@@ -173,6 +172,6 @@ def _build(numbers: charts.Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]
         precision, standard, numbers["gram"], numbers["cross"], numbers["coupling"]
     )
     pm.Potential("horseshoe", of_scales + of_weights)
-    unscaled = numbers["of_weights"] @ weights.T + numbers["of_series"]
+    unscaled = uncentre(weights.T, numbers["offsets"])
     overall = pt.exp(numbers["settings"][0] + scales[0])
     return Piece(times_whitener(unscaled, whitener), values, log_jacobian, (overall,))

@@ -12,7 +12,7 @@ from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
 from bayests.priors.distribution import LOCATION_SCALE, Dist, check_dist
 from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
-from bayests.priors.operations import inverse, log_diagonal
+from bayests.priors.operations import inverse, log_diagonal, uncentre
 from bayests.priors.scales import Scales
 from bayests.priors.settings import as_rows, parts
 
@@ -113,16 +113,16 @@ class _Bound(Bound):
     def form(self, design: Design) -> Form:
         k, count, blocks = design.k, len(design.rows), self._merged()
         rough = count < 1.5 * k or any(block.family not in LOCATION_SCALE for block in blocks)
-        uncentre = np.eye(k + design.n)
+        offsets = np.zeros(k + design.n)
         if self.offsets is not None:
-            uncentre[0, :k] -= self.offsets
-        factor = design.factor @ uncentre
+            offsets[:k] = self.offsets
+        factor = design.factor - np.outer(design.factor[:, 0], offsets)
         cov = charts.fit_noise(factor, count, self.mean, self.sd, self.noise.variances)
 
         chart, spread = charts.gaussian_numbers(factor, self.mean, self.sd, cov)
         numbers: dict[str, Any] = dict(chart)
         noise, noise_size = self.noise.numbers(cov, count)
-        numbers |= noise | {"uncentre": -uncentre[:, :k], "unit": uncentre[:, k:], "sd": spread}
+        numbers |= noise | {"offsets": offsets, "sd": spread}
         if "right" in numbers and not rough and np.mean((spread / self.sd) ** 2) < 0.1:
             # Where data outweigh the prior, the spread of `B` follows the noise.
             numbers["right"] = numbers["right"] @ invert_upper(np.linalg.cholesky(cov).T)
@@ -181,5 +181,5 @@ def _build(
             variable, centre[span], distance[span], numbers["sd"][span]
         )
         rows.append(variable)
-    unscaled = numbers["uncentre"] @ pt.concatenate(rows) + numbers["unit"]
+    unscaled = uncentre(pt.concatenate(rows), numbers["offsets"])
     return Piece(times_whitener(unscaled, whitener), values, log_jacobian)

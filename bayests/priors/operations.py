@@ -33,6 +33,11 @@ def inverse(triangle: Tensor) -> Tensor:
     return _apply("inverse", (2,), 1, 1, triangle)[0]
 
 
+def uncentre(weights: Tensor, offsets: Tensor) -> Tensor:
+    """`[-B; I]`, from the `weights` of a regression on columns less their `offsets` (k + n,)."""
+    return _apply("uncentre", (2,), 1, 1, weights, offsets)[0]
+
+
 def bartlett(z: Tensor, mode: Tensor, height: Tensor) -> list[Tensor]:
     """A (height, n) matrix of normals above Bartlett's triangle, and the log Jacobian."""
     return list(_apply("bartlett", (2, 0), 1, 2, z, mode, height))

@@ -45,6 +45,11 @@ CASES = {
         lambda x: [np.linalg.inv(np.triu(x))],
         [STACKED[:3]],
     ),
+    "uncentre": (
+        lambda x: [operations.uncentre(x, ROWS[0])],
+        lambda x: [(np.eye(7) - np.outer(np.eye(7)[0], ROWS[0])) @ np.vstack([-x, np.eye(3)])],
+        [STACKED[:4]],
+    ),
     "bartlett": (lambda z: operations.bartlett(z, MODE, 5.0), plain_bartlett, [ROWS[:13, 0]]),
     "follow": (
         lambda x, tightness: operations.follow(x, tightness, STRENGTH, PULL),
