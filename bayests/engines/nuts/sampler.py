@@ -85,8 +85,9 @@ def _first_settings(target: Target) -> dict[str, Any]:
     settings = {"tune": 100, "exact_normal_trajectory": True, "max_step_size": 1.3}
     if target.size > _WIDE:
         # Stopping short of the U-turn mixes the tails faster, and with thousands of parameters
-        # it is the tails' R-hat that fails by chance.
-        settings |= {"max_step_size": 0.85, "target_integration_time": 3.0}
+        # it is the tails' R-hat that fails by chance. A step shorter than the cap would often
+        # double the trajectory, which costs more than a few rejections do.
+        settings |= {"max_step_size": 0.85, "target_integration_time": 3.0, "target_accept": 0.7}
     return settings
 
 
