@@ -2,7 +2,7 @@
 
     python benchmarks/many.py [SERIES ...] [--workers-at SERIES]
 
-The arguments `10000 100000 --workers-at 10000` give the figures of docs/performance.md.
+The arguments `1000 100000 --workers-at 3000` give the figures of docs/performance.md.
 The default takes about half a minute. The series are simulated: monthly, 60 to 140 rows, with
 differing first dates; the forecasts are 18 steps of nine quantiles. Each measurement has a process
 of its own, whose peak memory includes the input and the result. Run it on an idle machine.
