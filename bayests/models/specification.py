@@ -96,7 +96,7 @@ class Specification(Displayed):
         exclude : a label, a span such as "2020", a slice, or a list of these
             Dates to leave out of the likelihood. They still serve as lags of later rows.
         tune, target_accept : optional
-            NUTS settings. By default they suit the model, and a poor run is repeated once with
+            NUTS settings. By default they suit the model, and a poor run is repeated with
             stricter ones.
         """
         sampling = Sampling(method, draws, chains, tune, target_accept)
