@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from functools import partial
+from math import inf
 
 from charset_normalizer import from_bytes
 
@@ -51,17 +52,25 @@ def read_text(data: bytes, request: Request) -> Grid:
 
 
 def _decode(data: bytes, request: Request) -> str:
-    # Among all code pages, the few accents in a table of numbers are too little to go on.
-    # Nearly any bytes are valid Windows-1252, so it comes last.
-    encodings = [request.encoding] if request.encoding else ["utf_8", "utf_16", "cp1252"]
-    valid = from_bytes(data, cp_isolation=encodings, threshold=10, enable_fallback=False)
-    decoded = max(valid, key=lambda match: match.encoding != "cp1252", default=None)
+    named = (request.encoding or "").lower().removesuffix("-sig")
+    encodings = [named] if named else ["utf_8", "utf_16", "cp1252"]
+    # A table of numbers has too few letters to be judged as prose. With the smallest sample and
+    # no bound on its oddity, validity alone decides: a byte-order mark, UTF-8, then the rest.
+    decoded = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=inf,
+        cp_isolation=encodings,
+        preemptive_behaviour=False,
+        enable_fallback=False,
+    ).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise DataError(
             f"The file is not Excel, Parquet, or text in {' or '.join(encodings)}. If it is text, "
             "name its encoding, such as encoding='shift_jis' or encoding='utf-16-le'."
         )
-    if decoded.encoding == "cp1252" and not request.encoding:
+    if decoded.encoding == "cp1252" and not named:
         request.notes.append("Decoded as Windows-1252. If names look wrong, set encoding=NAME.")
     return text
 

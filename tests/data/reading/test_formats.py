@@ -33,7 +33,14 @@ def test_usual_encodings(read_text, encoding):
     assert frame.dropna().to_dict("list") == {TEXT.split("\n")[0][5:]: [1.5, 2.5]}
 
 
-@pytest.mark.parametrize("encoding", ["shift_jis", "utf-16-le", "GBK"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["£m", "½", "ÄÖÜ", "é€£¥©®°±"])
+@pytest.mark.parametrize("top", ["", "# encoding: cp1252\n"])
+def test_the_bytes_alone_tell_the_encoding(read_text, encoding, name, top):
+    assert list(read_text(f"{top}{name};date\n182;2020-01\n".encode(encoding))) == [name]
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "utf-16-le", "GBK", "utf-8-sig"])
 def test_other_encodings_by_name(read_text, encoding):
     assert list(read_text("date,温度\n2020,1\n".encode(encoding), encoding=encoding)) == ["温度"]
 
