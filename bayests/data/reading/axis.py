@@ -12,7 +12,7 @@ from bayests.data.reading.labels import (
     with_parts,
     year_fractions,
 )
-from bayests.data.reading.numbers import NUMERIC, read_numbers
+from bayests.data.reading.numbers import NUMERIC, SUMMARY, read_numbers
 from bayests.data.reading.request import Request, either, some
 from bayests.data.reading.roles import ROLES, role_of
 from bayests.errors import DataError
@@ -27,6 +27,7 @@ def find_axis(grid: Grid, request: Request) -> Axis | None:
     if request.undated:
         return None
     sample, roles = grid.sample(), _roles(grid)
+    sample[matches(sample, SUMMARY)] = ""  # "2020 Total" is neither a time nor a number.
     named = [_locate(grid, name) for name in request.date_column]
     if len(named) > 1:
         roles = _roles_in_order(named, sample, request)
@@ -86,7 +87,10 @@ def _main_column(grid: Grid, sample: Cells, roles: dict[int, str], request: Requ
     """The column of dates that varies most; among equals, the one named as the time."""
     dated = _date_columns(grid, sample, roles, request)
     spread = {i: len(set(sample[rows, i])) for i, rows in dated.items()}
-    rivals = [i for i in spread if spread[i] >= 0.8 * max(spread.values())]
+    # Order numbers pass for years, and vary more than the dates beside them.
+    doubtful = {i for i in dated.keys() - roles if matches(sample[dated[i], i], r"\d{4}").all()}
+    sure = [spread[i] for i in spread.keys() - doubtful if spread[i] > 1]
+    rivals = [i for i in spread if spread[i] >= 0.8 * max(sure or spread.values())]
     if not rivals and request.date_format:
         raise DataError(f"No column has dates like date_format={request.date_format!r}. Change it.")
     if not rivals:

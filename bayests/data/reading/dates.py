@@ -85,10 +85,11 @@ _FORMS = [
         r"(?P<p>[1-4]q)(?P<y>\d\d)",
     )
 ]
-# A weekday before the date, a footnote mark after it, and the "de" of "1 de enero de 2020".
+# A weekday before the date, a footnote mark after it, the "de" of "1 de enero de 2020", and the
+# end of a span of days.
 _TRIMMINGS = re.compile(
-    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^'|(?: ?[(\[][\w ]+[)\]]| ?\*+|(?<=\d) ?[pre])$"
-    r"| de(?= )"
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^'|(?: ?[(\[][\w .]+[)\]]| ?\*+|(?<=\d) ?[pre])$"
+    r"| de(?= )|(?<=^\d{4}-\d\d-\d\d)(?:/| - )\d{4}-\d\d-\d\d$"
 )
 _DAY_AND_CLOCK = r"(?s)^(?P<day>.*?)(?:[T ](?P<clock>\d\d?:\d\d.*))?$"
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "est": -5, "edt": -4}

@@ -9,14 +9,15 @@ from bayests.data.reading.dates import MONTHLY, QUARTERLY, part_of_year, read_da
 from bayests.data.reading.grid import (
     TOP,
     Cells,
+    Finder,
     Grid,
     carried_on,
     in_order,
-    is_named,
     matches,
+    position_name,
     tidy,
 )
-from bayests.data.reading.numbers import MISSING, NUMERIC
+from bayests.data.reading.numbers import MISSING, NUMERIC, SUMMARY
 from bayests.data.reading.request import Request, either, some
 from bayests.errors import DataError
 from bayests.maths.arrays import Indices, Mask
@@ -178,6 +179,7 @@ def _turn(body: Grid, header: Cells, dated: Indices, request: Request) -> Grid:
     beyond = matches(body.cells[:, np.flatnonzero(header != "")[-1] + 1 :], NUMERIC).any(axis=1)
     if body.separator and beyond.any():
         body.refuse_width(int(np.argmax(beyond)))
+    _account_for_undated(body, header, dated, request)
     titles, labels = _unpacked(header[: dated[0]], body.cells[:, : dated[0]])
     values = body.cells[:, dated]
     request.notes.append("Dates run across the header.")
@@ -198,6 +200,22 @@ def _turn(body: Grid, header: Cells, dated: Indices, request: Request) -> Grid:
     return replace(body.with_cells(cells, lines), unit="column")
 
 
+def _account_for_undated(body: Grid, header: Cells, dated: Indices, request: Request) -> None:
+    """Note other columns of numbers. Among the dates, one headed by digits is a mistyped date."""
+    others = np.setdiff1d(np.arange(dated[0], len(header)), dated)
+    others = others[matches(body.cells[:, others], NUMERIC).any(axis=0) & (header[others] != "")]
+    mistyped = matches(header[others], r".*\d.*\d.*") & ~matches(header[others], SUMMARY)
+    # A column for each date, such as "2020 rank", is no slip.
+    if mistyped.sum() < len(dated) / 4:
+        for i in others[mistyped & (others < dated[-1])]:
+            raise DataError(
+                f"The time above {position_name(i)}, {header[i]!r}, cannot be read, though the "
+                "column has numbers. Correct or delete it."
+            )
+    if others.size:
+        request.notes.append(f"Skipped the columns {some(header[others])}.")
+
+
 def _unpacked(titles: Cells, labels: Cells) -> tuple[Cells, Cells]:
     """A column for each label, where Eurostat packs them into one under "unit,geo"."""
     commas = {label.count(",") for label in (*titles[:1], *labels[:, :1].ravel())}
@@ -209,12 +227,11 @@ def _unpacked(titles: Cells, labels: Cells) -> tuple[Cells, Cells]:
 
 def _picked(labels: Cells, names: tuple[str, ...]) -> Mask:
     """The rows that have one of `names` among their labels; all, if there are no names."""
-    picked = np.full(len(labels), not names)
+    picked, find = np.full(len(labels), not names), Finder(labels.T)
     for name in names:
-        hits = labels == name if name in labels else is_named(labels, name)
-        if not hits.any():
+        if not (rows := find(name)):
             raise DataError(f"No row is labelled {name!r}. Change columns=NAMES.")
-        picked |= hits.any(axis=1)
+        picked[rows] = True
     return picked
 
 

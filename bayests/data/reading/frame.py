@@ -74,7 +74,8 @@ def _require_distinct(body: Body, keys: np.ndarray, request: Request) -> None:
     option = either("id_column", alone if alone and not request.id_column else [together])
     remedy = (
         f"If the file holds many series, set {option if varying.any() else 'id_column=NAME'}; if "
-        "not, remove the repeat, or list the time's parts from the year down in date_column=NAMES."
+        "not, add up or remove the repeats, or list the time's parts from the year down in "
+        "date_column=NAMES."
     )
     local = isinstance(index, pd.DatetimeIndex) and index.tz is None
     if local and 1 <= index[row].hour <= 3 and not varying.any():

@@ -104,11 +104,8 @@ class Grid:
     def column(self, name: str) -> int | None:
         """The column with `name` near its top, in any letter case, or the one at "column 3"."""
         top = self.cells[:TOP]
-        found = np.argwhere(top == name)
-        if not len(found):
-            found = np.argwhere(is_named(top, name))
-        if len(found):
-            return int(found[0, 1])
+        if found := np.nonzero(top == name)[1].tolist() or Finder(top)(name):
+            return int(found[0])
         return {position_name(i): i for i in range(top.shape[1])}.get(name.casefold())
 
 
@@ -122,11 +119,20 @@ def tidy(name: str) -> str:
     return " ".join(name.split())
 
 
-def is_named(cells: Cells, name: str) -> Mask:
-    """Which cells are `name`, but for letter case and spacing."""
-    key = tidy(name).casefold()
-    alike = [tidy(cell).casefold() == key for cell in cells.flat]
-    return np.array(alike, dtype=bool).reshape(cells.shape)
+class Finder:
+    """Finds columns by the cells that head them, in a time that does not grow with their number."""
+
+    def __init__(self, cells: Cells) -> None:
+        self._exact: dict[str, list[int]] = {}
+        self._alike: dict[str, list[int]] = {}
+        for (_, column), cell in np.ndenumerate(cells):
+            self._exact.setdefault(cell, []).append(column)
+            self._alike.setdefault(tidy(cell).casefold(), []).append(column)
+
+    def __call__(self, name: str) -> list[int]:
+        """The columns with `name`, topmost first; else those with it but for case and spacing."""
+        found = self._exact.get(name) or self._alike.get(tidy(name).casefold(), [])
+        return list(dict.fromkeys(found))
 
 
 def carried_on(cells: Cells, written: Mask) -> Cells:

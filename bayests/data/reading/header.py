@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 
 import numpy as np
 
@@ -10,9 +11,9 @@ from bayests.data.reading.dates import read_dates
 from bayests.data.reading.grid import (
     TOP,
     Cells,
+    Finder,
     Grid,
     carried_on,
-    is_named,
     matches,
     position_name,
     tidy,
@@ -33,16 +34,17 @@ class Header:
     names: list[str]
     cells: Cells
 
+    @cached_property
+    def _finders(self) -> list[Finder]:
+        places = [position_name(i) for i in range(len(self.names))]
+        return [Finder(np.array(rows, object)) for rows in ([self.names], self.cells, [places])]
+
     def find(self, option: str, name: str) -> int:
         """The one column that `name` stands for."""
-        above = np.vstack([np.array(self.names, dtype=object), self.cells])
-        alike = is_named(above, name)
-        places = np.array([[position_name(i) for i in range(len(self.names))]])
-        for hits in (above[:1] == name, alike[:1], alike, is_named(places, name)):
-            found = np.flatnonzero(hits.any(axis=0))
-            if len(found) == 1:
-                return int(found[0])
-            if len(found):
+        for finder in self._finders:
+            if len(found := finder(name)) == 1:
+                return found[0]
+            if found:
                 raise DataError(
                     f"{option}={name!r} fits several: {some(self.names[i] for i in found)}. Give "
                     f"a full name, or a position such as {option}={position_name(found[0])!r}."

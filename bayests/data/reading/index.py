@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bayests.data.reading.dates import DAILY, DAY_FIRST, MONTHLY, NO_OFFSET, Dates, Integers
+from bayests.data.reading.dates import (
+    DAILY,
+    DAY_FIRST,
+    MONTHLY,
+    NO_OFFSET,
+    QUARTERLY,
+    Dates,
+    Integers,
+)
 from bayests.data.reading.grid import Cells, in_order
 from bayests.data.reading.request import FREQUENCIES, Request, counted, either, some
 from bayests.errors import DataError
@@ -40,6 +48,7 @@ def one_frequency(dates: Dates, request: Request) -> Mask:
 def date_index(dates: Dates, zone: tzinfo | None, request: Request) -> pd.DatetimeIndex:
     """The index of cells that all hold a date, checked against any frequency asked for."""
     index = _settled(dates, zone, request).rename("date")
+    _refuse_fiscal_years(dates)
     if request.frequency and dates.frequency[0] == DAILY and index.nunique() > 1:
         apart = np.median(np.diff(np.unique(index.values))) / np.timedelta64(1, "D")
         if abs(apart / _DAYS_APART[request.frequency] - 1) > 0.1:
@@ -75,8 +84,13 @@ def _settled(dates: Dates, zone: tzinfo | None, request: Request) -> pd.Datetime
         request.notes.append(f"Two-digit years were read as {year.min()} to {year.max()}.")
     stamps = _stamps(year, month, day, clock)
     if (open_order := doubts == DAY_FIRST).any():
-        swapped = np.where(open_order, _stamps(year, day, month, clock), stamps)
-        stamps = _choose_order(dates.cells, stamps, swapped, request)
+        written, swapped = stamps, _stamps(year, day, month, clock)
+        stamps = _choose_order(
+            dates.cells, written, np.where(open_order, swapped, written), request
+        )
+        # Excel makes dates, in its own order, of just the cells that it can, and leaves the rest.
+        if (open_order == (np.maximum(month, day) > 12)).all():
+            stamps = _smoother(stamps, np.where(open_order, stamps, swapped), request)
         if short.all() and request.dayfirst is None:
             _refuse_year_first(dates, stamps)
     if np.isnat(stamps).any():
@@ -123,6 +137,36 @@ def _choose_order(cells: Cells, month_first: Stamps, day_first: Stamps, request:
         dayfirst = bool(lead > 0)
     request.notes.append(f"Dates are written {'day' if dayfirst else 'month'} first.")
     return day_first if dayfirst else month_first
+
+
+def _smoother(stamps: Stamps, swapped: Stamps, request: Request) -> Stamps:
+    """`swapped`, if its rows move through time by far smaller steps."""
+    as_read, as_swapped = (
+        np.abs(np.diff(each.astype("M8[D]"))).sum() for each in (stamps, swapped)
+    )
+    if not 2 * as_swapped < as_read:
+        return stamps
+    request.notes.append("A spreadsheet had swapped day and month up to the 12th. That was undone.")
+    return swapped
+
+
+def _refuse_fiscal_years(dates: Dates) -> None:
+    """Where January follows December under one year, sorting would put it eleven months early."""
+    if (step := {MONTHLY: 1, QUARTERLY: 3}.get(dates.frequency[0])) is None:
+        return
+    months = 12 * dates.year + dates.month
+    rows = np.flatnonzero(np.diff(months))
+    for way in (1, -1):
+        steps = way * np.diff(months)[rows]
+        back = rows[steps == step - 12]
+        # A second series also starts the year again, but repeats months and skips no year.
+        fiscal = back.size and (step + 12 in steps or len(set(months)) == len(months))
+        if fiscal and (steps % 12 == step).mean() > 0.9:
+            raise DataError(
+                f"{dates.cells[back[0]]!r} is followed by {dates.cells[back[0] + 1]!r}, so the "
+                "years seem to be fiscal ones. Give each row its calendar year, or set "
+                "date_column='none' to take the rows in the file's order."
+            )
 
 
 def _refuse_yearless(dates: Dates) -> None:

@@ -37,6 +37,8 @@ def from_numbers(grid: Grid, main: int, request: Request) -> Axis:
         times, kind = year_fractions(known), "years with fractions"
     elif 19_000 < low < high < 21_000 and np.isin(known % 10, (1, 2, 3, 4)).all():
         times, kind = [f"{time // 10:.0f}Q{time % 10:.0f}" for time in known], "quarters"
+    elif 190_000 < low < high < 210_000 and 13 < (known % 100).max() <= 53 and (known % 100).all():
+        times, kind = [f"{time // 100:.0f}W{time % 100:.0f}" for time in known], "weeks"
     elif days is not None and (named_date or _step(days) not in (None, "D")):  # "D" may be a count.
         times, kind = list(days.astype(str)), "Excel day numbers"
     elif low >= 1e8 and high < 4e18:

@@ -20,6 +20,8 @@ MISSING = (
     r"|[-.\x{2026}\x{2013}\x{2014}*?/_x]+|:( ?[a-z@]+)?|[#(]?n[./]? ?[adv]\.?\)?|-?nan|nat|null"
     r"|none|missing|no data|<na>|\\n|#[a-z/0]+[!?]|\([a-z-]\)|\[[a-z]\]"
 )
+#: The label of a row or column that sums up others.
+SUMMARY = r"(grand )?(totals?|sum|summe|gesamt|insgesamt|mean|average|avg)\b.*|.* (total|average)"
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY)"
 _DRESSED = re.compile(
     rf"(?P<open>\()?(?P<sign>[+-])? ?{_CURRENCY}? ?(?P<inner>[+(-])?"
@@ -28,6 +30,7 @@ _DRESSED = re.compile(
     # Eurostat's status letters, footnote stars, and the like of "(P)" and "[r]".
     r"(?: (?!bn)[bcdefnprsuz]{1,3}|[*#]+| ?\([A-Za-z]\)| ?\[\w+\])?"
 )
+_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *-|- *{_CURRENCY}")
 # Groups of two allow for the Indian 12,34,567.
 _POINT = re.compile(r"(\d*|[1-9]\d{0,2}(,\d\d)*([, ']\d{3})+)(\.\d*)?")
 _COMMA = re.compile(r"(\d*|[1-9]\d{0,2}([. ']\d{3})+)(,\d*)?")
@@ -82,6 +85,8 @@ def _undress(text: str) -> tuple[float, float]:
     """The value of, say, "($1,200.50)" with a decimal point and with a decimal comma."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY))
+    if _ACCOUNTING_ZERO.fullmatch(text):
+        return 0.0, 0.0
     if len(text) > 60 or not (parts := _DRESSED.fullmatch(text.removeprefix("'"))):
         return nan, nan
     opened, sign, inner, digits, power, scale, minus, closed = parts.groups()

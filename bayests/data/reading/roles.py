@@ -12,7 +12,7 @@ _NAMES = {
     "month": "month mon mo mm mn monat mois mes mese maand 月",
     "quarter": "quarter qtr quartal trimestre",
     "period": "period periode periodo",
-    "week": "week wk woche semaine",
+    "week": "week wk woche semaine yearweek yyyyww",
     "day": "day dy dd tag jour dia 日",
     "doy": "doy dayofyear",
     "hour": "hour hr hh stunde heure hora",

@@ -4,13 +4,11 @@ import numpy as np
 
 from bayests.data.reading.grid import TOP, Grid, matches
 from bayests.data.reading.labels import Axis
-from bayests.data.reading.numbers import MISSING, NUMERIC
+from bayests.data.reading.numbers import MISSING, NUMERIC, SUMMARY
 from bayests.data.reading.request import Request, counted, some
 from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
 from bayests.maths.arrays import Indices, Mask
-
-_SUMMARY = r"(grand )?(totals?|sum|summe|gesamt|insgesamt|mean|average|avg)\b.*|.* (total|average)"
 
 
 def dated_rows(grid: Grid, axis: Axis, dated: Mask, request: Request) -> Indices:
@@ -32,7 +30,7 @@ def dated_rows(grid: Grid, axis: Axis, dated: Mask, request: Request) -> Indices
     rest = np.flatnonzero(~dated)
     _require_one_table(grid, rest[(rest > rows[0]) & (rest < rows[-1])], rows[0], series, axis)
     rest = rest[matches(grid.cells[rest][:, series], NUMERIC).any(axis=1)]
-    rest = rest[~matches(grid.cells[rest], _SUMMARY).any(axis=1)]
+    rest = rest[~matches(grid.cells[rest], SUMMARY).any(axis=1)]
     inside = (rest > rows[0]) & (rest < rows[-1])
     # At either end, only a row that touches the data and has digits for a time is a bad date.
     touching = (rest == rows[0] - 1) | (rest == rows[-1] + 1)
@@ -82,7 +80,7 @@ def undated_rows(grid: Grid, request: Request) -> Indices:
     # pandas heads unnamed columns with 0, 1, 2; a Parquet file's names are its row 0.
     if not grid.lines[0] or list(grid.cells[0]) == [str(i) for i in range(max(2, len(series)))]:
         first = max(first, 1)
-    totals = matches(grid.cells[max(first, last - TOP) : last + 1], _SUMMARY).any(axis=1)
+    totals = matches(grid.cells[max(first, last - TOP) : last + 1], SUMMARY).any(axis=1)
     if len(totals) > 1 and totals[-1] and totals.sum() == 1:
         last -= 1
     rows = np.arange(first, last + 1)

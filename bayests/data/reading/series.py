@@ -7,12 +7,13 @@ import pandas as pd
 
 from bayests.data.reading.body import Body
 from bayests.data.reading.codes import blank_codes
+from bayests.data.reading.dates import read_dates
 from bayests.data.reading.grid import in_order, matches, position_name
 from bayests.data.reading.numbers import PLAIN, choose_decimal, read_numbers
 from bayests.data.reading.request import Request, counted, either, some
 from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, Mask
 
 #: What long tables call their one column of values.
 _VALUE_NAMES = ("obs_value", "observation value", "value", "y", "wert", "valeur")
@@ -38,6 +39,8 @@ def read_series(body: Body, ids: list[int], request: Request) -> pd.DataFrame:
         names = [header.names[i] for i in chosen]
         _account_for_rest(body, taken, chosen, request)
     _require_usable_names(names, chosen, request)
+    if body.times and not (request.columns and request.date_column):
+        _require_own_dates(body, numeric, chosen)
 
     # Those who write 31.01.2020 may write 1.234 for a thousand, as those who use semicolons do.
     dotted = grid.separator != "," and matches(grid.cells[:1], r"\d+\.\d+\.\d{4}.*").any()
@@ -81,6 +84,29 @@ def _account_for_rest(body: Body, taken: list[int], chosen: list[int], request: 
     ]
     if skipped:
         request.notes.append(f"Skipped columns that are not series: {some(skipped)}.")
+
+
+def _require_own_dates(body: Body, numeric: Mask, chosen: list[int]) -> None:
+    """Of tables side by side, each has its own dates, and the rows of one are not another's."""
+    cells, above, main = body.grid.cells, body.header.cells, body.times[0]
+    sample, names = body.grid.sample(), body.header.names
+    roles = np.array([role_of(name) for name in names])
+    after_blank = np.append(False, (sample[:, :-1] == "").all(axis=0))
+    headed_alike = ((above == above[:, [main]]) & (above != "")).any(axis=0)
+    written = ~numeric & (after_blank | headed_alike | (roles == "date"))
+    starts = [main]
+    for i in np.flatnonzero(written | (headed_alike & (roles == "year"))).tolist():
+        apart = numeric[min(i, main) + 1 : max(i, main)].any()
+        if apart and read_dates(sample[:, i]).found.sum() > (sample[:, i] != "").sum() / 2:
+            starts.append(i)
+    for i in chosen:
+        own = max((start for start in starts if start < i), default=main)
+        if own != main and ((cells[:, own] != cells[:, main]) & (cells[:, i] != "")).any():
+            raise DataError(
+                f"{names[i]!r} follows other dates than {position_name(main)}, as if tables stood "
+                f"side by side. Name a table's dates and its series, as in date_column="
+                f"{position_name(own)!r} with columns={names[i]!r}."
+            )
 
 
 def _require_usable_names(names: list[str], chosen: list[int], request: Request) -> None:

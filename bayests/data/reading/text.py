@@ -41,9 +41,10 @@ def read_text(data: bytes, request: Request) -> Grid:
         require_size(len(lines), 1 + text.count(separator) // max(1, len(lines)))
 
     first = next((i for i, line in enumerate(lines) if line.strip()), 0)
-    for i, header in _commented_headers(comments, lines, first, separator).items():
-        lines[i] = header
-        del comments[i]
+    for find in (_commented_headers, _labelled_with_hash):
+        for i, line in find(comments, lines, first, separator).items():
+            lines[i] = line
+            del comments[i]
     if separator == " " and _lacks_first_name(lines[first : first + 3]):
         lines[first] = f'"" {lines[first]}'
     if comments:
@@ -105,6 +106,21 @@ def _commented_headers(
                 break
             headers[i] = header
     return headers
+
+
+def _labelled_with_hash(
+    comments: dict[int, str], lines: list[str], first: int, separator: str
+) -> dict[int, str]:
+    """Rows such as "# of orders,5,8" or "#B2,2020-01,5" are data, if as wide as other rows."""
+    if separator == " " or not comments:
+        return {}
+    widths = {_width(line, separator) for line in lines[first : first + TOP] if line.strip()}
+    row = re.compile(rf'\s*#\s*[^\W\d].*{re.escape(separator)}[\s"$+-]*\d')
+    return {
+        i: line
+        for i, line in comments.items()
+        if i > first and row.match(line) and _width(line, separator) in widths
+    }
 
 
 def _lacks_first_name(top: list[str]) -> bool:

@@ -142,3 +142,16 @@ def test_a_parquet_column_named_by_a_number_is_not_data(read_text):
     assert read_text(pd.DataFrame({"7": [1.5, 0.5]}).to_parquet()).to_dict("list") == {
         "7": [1.5, 0.5]
     }
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+@pytest.mark.parametrize("swapped", [True, False])
+def test_days_and_months_that_excel_swapped_are_put_back(read_text, form, swapped):
+    days = pd.date_range("2023", "2023-12-31")
+
+    def cell(day):
+        typed = date(2023, day.day, day.month) if swapped and day.day <= 12 else day.date()
+        return typed if day.day <= 12 else day.strftime(form)
+
+    frame = read_text(workbook(a=[["date", "x"], *([cell(day), i] for i, day in enumerate(days))]))
+    assert frame.x.to_dict() == {day: i for i, day in enumerate(days)}

@@ -218,3 +218,91 @@ def test_any_table_gives_a_frame_or_a_data_error(read_text, rows, separator, opt
     assert frame.index.is_unique
     assert set(frame.dtypes.astype(str)) == {"float64"}
     assert not frame.abs().eq(float("inf")).any(axis=None)
+
+
+def test_a_row_whose_label_begins_with_a_hash_is_data(read_text):
+    wide = (
+        "#a,1,2,3\nitem,2020,2021,2022\nsales,1,2,3\n# of orders,4,5,6\n# 2 rows,7,8,9\n# end, 1\n"
+    )
+    assert read_text(wide).to_dict("list") == {"sales": [1, 2, 3], "# of orders": [4, 5, 6]}
+    long = read_text("sku,date,y\nA,2020-01,1\n#B,2020-01,2\n# sku,date,y\n", id_column="sku")
+    assert list(long.unique_id) == ["A", "#B"]
+
+
+@pytest.mark.parametrize("name", ["date", "sold on"])
+def test_order_numbers_are_not_taken_for_years(read_text, name):
+    rows = [[1500 + i, f"2024-01-{1 + i // 4:02}", "abcd"[i % 4], i] for i in range(20)]
+    text, options = joined([["order", name, "shop", "y"], *rows]), {}
+    if name != "date":
+        with pytest.raises(DataError, match="date_column='sold on'"):
+            read_text(text, id_column="shop")
+        options = {"date_column": name}
+    long = read_text(text, id_column="shop", **options)
+    assert list(long.ds) == 4 * list(pd.date_range("2024", periods=5))
+
+
+def test_subtotals_of_a_pivot_table_are_skipped(read_text):
+    text = "Years,Date,x\n2020,Nov,1\n,Dec,2\n2020 Total,,3\n2021,Jan,4\n,Feb,5\n2021 Total,,9\n"
+    frame = read_text(text + "Grand Total,,12\n")
+    assert list(frame.x) == [1, 2, 4, 5]
+    assert list(frame.index) == list(pd.date_range("2020-11", periods=4, freq="MS"))
+
+
+def test_no_column_under_a_header_of_dates_is_lost_in_silence(read_text):
+    header = ["item", *(f"{month} 2020" for month in MONTHS[:11]), "Dec 2020 (est.)", "Change"]
+    text = joined([header, ["a", *range(13)]])
+    frame = read_text(text)
+    assert list(frame.a) == list(range(12))
+    assert "Skipped the columns 'Change'." in frame.attrs["notes"]
+    with pytest.raises(DataError, match="column 9, 'Agu 2020', cannot be read"):
+        read_text(text.replace("Aug", "Agu"))
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "gap"),
+    [
+        ("Week of,a,Week of,b", "{}-01-01", ""),
+        ("p,a,,q,b", "{}-01", ","),
+        ("Year,a,Year,b", "{}", ""),
+    ],
+)
+def test_tables_side_by_side_keep_their_own_dates(read_text, header, form, gap):
+    def text(start):
+        right = [f"{gap}{form.format(start + i)},{i}" for i in range(3)] + [f"{gap},"] * 5
+        return joined([[header], *([form.format(2001 + i), 9 - i, right[i]] for i in range(8))])
+
+    second = f"column {3 + len(gap)}"
+    first = {"date_column": "column 1"} if "Year" in header else {}
+    with pytest.raises(DataError, match=f"date_column='{second}' with columns='b'"):
+        read_text(text(2004), **first)
+    b = read_text(text(2004), "b", date_column=second).b
+    assert dict(zip(b.index.year, b, strict=True)) == {2004: 0, 2005: 1, 2006: 2}
+    assert len(read_text(text(2004), "a", **first)) == 8
+    assert list(read_text(text(2001)).b.dropna().index.year) == [2001, 2002, 2003]
+
+
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("years", [[2020], [2020, 2021]])
+@pytest.mark.parametrize("parts", [[*MONTHS[3:], *MONTHS[:3]], ["Q3", "Q4", "Q1", "Q2"]])
+def test_months_under_fiscal_years_are_not_sorted_as_calendar_ones(read_text, parts, years, way):
+    rows = [[year, part, 1] for year in years for part in parts][::way]
+    with pytest.raises(DataError, match="fiscal"):
+        read_text(joined([["FY", "part", "x"], *rows]))
+
+
+def test_a_second_series_that_starts_the_year_again_is_not_fiscal(read_text):
+    rows = [[shop, 2020, month, 1] for shop in "ab" for month in MONTHS]
+    assert len(read_text(joined([["shop", "year", "month", "y"], *rows]), id_column="shop")) == 24
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_packed_years_and_weeks(read_text, way):
+    mondays = pd.date_range("2020-10-05", periods=30, freq="7D")
+    frame = read_text(joined([["YearWeek", "x"], *([f"{day:%G%V}", 1] for day in mondays[::way])]))
+    assert list(frame.index) == list(mondays)
+
+
+def test_a_span_of_days_is_dated_by_its_first(read_text):
+    weeks = pd.period_range("2020", periods=5, freq="W")
+    frame = read_text(pd.Series(1, weeks, name="x").to_csv())
+    assert list(frame.index) == list(weeks.start_time)
