@@ -9,7 +9,7 @@ import bayests
 from bayests.cli.options import Reading, given
 from bayests.cli.terminal import say
 from bayests.cli.wording import as_options
-from bayests.data.reading.request import some
+from bayests.data.reading.request import UnknownNameError, some
 from bayests.errors import DataError
 
 _LISTS = ("columns", "id_column", "date_column")
@@ -30,11 +30,11 @@ def _read(file: Path, settings: dict[str, Any]) -> pd.DataFrame:
     """A name may hold commas, so `a,b` is a list only if the file has no such name."""
     try:
         return bayests.read(file, **settings)
-    except DataError as error:
+    except UnknownNameError as error:
         for option in _LISTS:
             names = list(settings.get(option, ()))
             for place, name in enumerate(names):
-                if "," in name and str(error).startswith(f"{option}={name.strip()!r} is not"):
+                if "," in name and name.strip() == error.name:
                     names[place : place + 1] = filter(None, name.split(","))
                     return _read(file, settings | {option: names})
         raise

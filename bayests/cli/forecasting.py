@@ -16,6 +16,7 @@ from bayests.cli.outputs import PLOTS, REPORTS, TABLES, Outputs, write_plot, wri
 from bayests.cli.terminal import say, show
 from bayests.cli.wording import as_options, speaking_of_options
 from bayests.data.paths import expanded
+from bayests.data.reading.request import counted
 from bayests.errors import ModelError, require_count
 from bayests.models.fit import Fit, warn_of_cautions
 from bayests.models.forecast import Forecast
@@ -47,9 +48,7 @@ def forecast(file: Path, wanted: Wanted, fitting: Fitting, reading: Reading) -> 
             frame = files.read(file, reading)
             wide = frame.shape[1] > _LARGEST_SYSTEM and not reading.columns
             if reading.id_column or fitting.separately or wide:
-                _forecast_many(
-                    frame if reading.id_column else _long(frame), levels, wanted, fitting
-                )
+                _forecast_many(frame, levels, wanted, fitting, long=bool(reading.id_column))
                 return
             fit = _fit(frame, wanted, fitting, picked=bool(reading.columns))
         say(describe_model(fit.model), _engine(fit), *map(as_options, fit.notes))
@@ -84,6 +83,8 @@ def _fit(frame: pd.DataFrame, wanted: Wanted, fitting: Fitting, picked: bool) ->
     if frame.shape[1] > 1 and not picked:
         say("The series are modelled together. Use --columns to pick some, or --separately.")
     problem = model.problem(frame)
+    if blank := int(frame.notna().any(axis=1).to_numpy()[::-1].argmax()):
+        say(f"The file ends in {counted(blank, 'blank row')}. The forecast starts after the last.")
     check_horizon(problem, sampling, wanted.steps)
     if problem.model is not model:
         say(f"{model!r} chose:")
@@ -120,14 +121,16 @@ def _long(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _forecast_many(
-    frame: pd.DataFrame, levels: dict[str, float], wanted: Wanted, fitting: Fitting
+    frame: pd.DataFrame, levels: dict[str, float], wanted: Wanted, fitting: Fitting, long: bool
 ) -> None:
     single = [name for name in ("plot", "report", "save") if getattr(wanted, name)]
-    _refuse(single, "many separate series. Pick some with --columns")
+    if long:
+        _refuse(single, "--id-column. Give each series that you want a column of its own")
+    _refuse(single, "many separate series. Pick some with --columns, without --separately")
     model, sampling = model_of(fitting, None), _sampling(fitting)
     say(f"Each series is forecast alone, by {model!r}.")
     table = bayests.forecast_many(
-        frame,
+        frame if long else _long(frame),
         model,
         wanted.steps,
         list(levels.values()),

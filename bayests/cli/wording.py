@@ -17,10 +17,12 @@ _SETTING = re.compile(
     rf"(?<!\w)(?:{_TEXT})"
     rf"|(?<![\w(.-])({'|'.join(_OPTIONS)})=({_TEXT}|\[(?:{_TEXT}|, )*\]|-?\w+(?:[.,]\d+)*)"
 )
-#: Advice for Python, and the same advice for the command line.
+#: Advice for Python, and the same advice for the command line. Tests provoke each message.
 _ADVICE = {
     "data.reset_index(drop=True)": "--date-column none",
     'transform="diff" or "logdiff"': "--transform diff or logdiff",
+    "seasonal=True": "--seasonal auto",
+    "Use None for none": "Use --seasonal none for none",
     " None, ": " 'none', ",
     "n_jobs ": "--jobs ",
     "with forecast_many": "with --separately",

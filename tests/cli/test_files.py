@@ -49,3 +49,28 @@ def test_describe_lists_each_of_many_series(cli):
     Path("f.csv").write_text("shop,year,y\na,2020,1\na,2021,4\nb,2020,7\nb,2021,8\n")
     rows = cli("describe f.csv --id-column shop").out.splitlines()[2:]
     assert [row.split()[::4][:2] for row in rows] == [["a", "2.5"], ["b", "7.5"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "found"),
+    [
+        ("a,b,t,y\nu,v,1,5\nu,v,2,6\n", "--id-column a,b", "'u/v'"),
+        ("p,q,y\n2020,3,5\n2020,4,6\n2020,5,4\n", "--date-column p,q", "from 2020-03-01"),
+        ("id,2020,2021\nu,1,2\nv,3,5\nw,4,7\n", "--id-column id --columns u,w", ": 'u', 'w'."),
+    ],
+)
+def test_commas_divide_names_in_every_option_and_layout(cli, text, options, found):
+    Path("f.csv").write_text(text)
+    assert found in cli(f"describe f.csv {options}").err
+
+
+def test_advice_from_other_layers_is_spelt_as_options_that_work(cli, refused, monkeypatch):
+    bt.datasets.co2().interpolate().to_csv("co2.csv")
+    assert "Use --seasonal auto." in cli("describe co2.csv").out
+    bt.datasets.macro()["tbilrate"].to_csv("rate.csv")
+    assert "--transform diff or logdiff" in cli("describe rate.csv").out
+    assert "Use --seasonal none" in refused("forecast nile.csv --seasonal 1")
+    bt.datasets.nile().iloc[[0, 3, 7, 12, 18, 20]].to_csv("odd.csv")
+    assert "use --date-column none" in refused("forecast odd.csv")
+    monkeypatch.setattr("bayests.limits.SERIES", 2)
+    assert "alone with --separately" in refused("forecast macro.csv --lags 1")

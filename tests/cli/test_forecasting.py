@@ -119,3 +119,9 @@ def test_a_warning_is_one_plain_line_on_standard_error(cli):
 )
 def test_bad_input_is_refused_in_one_line_before_sampling(refused, arguments, message):
     assert message in refused(f"forecast {arguments}")
+
+
+def test_blank_rows_at_the_end_are_pointed_out(cli):
+    assert "blank row" not in cli("forecast nile.csv --lags 1").err
+    Path("f.csv").write_text(Path("nile.csv").read_text() + "1971-01-01,\n1972-01-01,\n")
+    assert "ends in 2 blank rows" in cli("forecast f.csv --lags 1").err

@@ -93,3 +93,14 @@ def test_results_do_not_overwrite_the_specs_data(refused):
     assert "would overwrite the input" in refused("run s.toml --out .")
     assert "would overwrite the input" in refused("run s.toml --save s.toml")
     assert "two or more" in refused("compare s.toml")
+
+
+def test_a_long_list_of_parameters_points_to_the_folder(cli):
+    Path("s.toml").write_text(f"{DATA}{VAR}lags = 12\n[fit]\ndraws = 10")
+    assert "--out DIR writes all the parameters." in cli("run s.toml").out
+
+
+def test_what_is_skipped_in_a_scenarios_file_is_said(cli):
+    Path("g.csv").write_text("date,unemp,infl\n2009Q4,9,2\n2010Q1,9.5,tbd\n")
+    Path("s.toml").write_text(f'{DATA}{VAR}[forecast]\nsteps = 2\ngiven = "g.csv"')
+    assert "g.csv: Skipped columns that are not series: 'infl'." in cli("run s.toml").err

@@ -13,7 +13,7 @@ from bayests.data.reading.labels import (
     year_fractions,
 )
 from bayests.data.reading.numbers import NUMERIC, SUMMARY, read_numbers
-from bayests.data.reading.request import Request, either, some
+from bayests.data.reading.request import Request, UnknownNameError, either, some
 from bayests.data.reading.roles import ROLES, role_of
 from bayests.errors import DataError
 from bayests.maths.arrays import Array, Mask
@@ -49,9 +49,10 @@ def find_axis(grid: Grid, request: Request) -> Axis | None:
 
 def _locate(grid: Grid, name: str) -> int:
     if (column := grid.column(name)) is None:
-        raise DataError(
+        raise UnknownNameError(
             f"date_column={name!r} is not in the file, which begins with {some(grid.cells[0])}. "
-            "Give a name, or a position such as date_column='column 1'."
+            "Give a name, or a position such as date_column='column 1'.",
+            name,
         )
     return column
 

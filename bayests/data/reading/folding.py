@@ -18,7 +18,7 @@ from bayests.data.reading.grid import (
     tidy,
 )
 from bayests.data.reading.numbers import MISSING, NUMERIC, SUMMARY
-from bayests.data.reading.request import Request, either, some
+from bayests.data.reading.request import Request, UnknownNameError, either, some
 from bayests.errors import DataError
 from bayests.maths.arrays import Indices, Mask
 
@@ -230,7 +230,7 @@ def _picked(labels: Cells, names: tuple[str, ...]) -> Mask:
     picked, find = np.full(len(labels), not names), Finder(labels.T)
     for name in names:
         if not (rows := find(name)):
-            raise DataError(f"No row is labelled {name!r}. Change columns=NAMES.")
+            raise UnknownNameError(f"No row is labelled {name!r}. Change columns=NAMES.", name)
         picked[rows] = True
     return picked
 

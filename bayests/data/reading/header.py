@@ -19,7 +19,7 @@ from bayests.data.reading.grid import (
     tidy,
 )
 from bayests.data.reading.numbers import NUMERIC
-from bayests.data.reading.request import Request, counted, some
+from bayests.data.reading.request import Request, UnknownNameError, counted, some
 from bayests.data.reading.roles import role_of
 from bayests.errors import DataError
 from bayests.maths.arrays import Indices, Mask
@@ -50,8 +50,9 @@ class Header:
                     f"a full name, or a position such as {option}={position_name(found[0])!r}."
                 )
         near = get_close_matches(name, self.names)
-        raise DataError(
-            f"{option}={name!r} is not in the file. Choose from {some([*near, *self.names], 12)}."
+        raise UnknownNameError(
+            f"{option}={name!r} is not in the file. Choose from {some([*near, *self.names], 12)}.",
+            name,
         )
 
 

@@ -11,6 +11,14 @@ from bayests.errors import DataError
 FREQUENCIES = ("annual", "semiannual", "quarterly", "monthly", "weekly", "daily")
 
 
+class UnknownNameError(DataError):
+    """An option gives a `name` that the file lacks."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 @dataclass(frozen=True)
 class Request:
     """The options of `read`, checked. Every step adds what it decided to `notes`."""

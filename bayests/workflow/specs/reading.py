@@ -60,6 +60,7 @@ def read_spec(path: str | PathLike[str]) -> Spec:
         if "forecast" in tasks:
             with _within("[forecast]"):
                 tasks["forecast"] = _forecast(tasks["forecast"], data, files)
+    data.attrs["notes"] = [*data.attrs.get("notes", ()), *files.notes]
     return Spec(data, models, exog, exclude, sampling, seed, tasks, many, tuple(files.used))
 
 
@@ -90,6 +91,7 @@ class _Files:
 
     def __init__(self, spec: Path, data: Mapping[str, Any]) -> None:
         self.used = [spec]
+        self.notes: list[str] = []
         self._style = {key: data[key] for key in _STYLE if key in data}
 
     def read(self, name: str, **options: Any) -> pd.DataFrame:
@@ -99,9 +101,11 @@ class _Files:
     def read_future(self, name: str) -> pd.DataFrame:
         """A file of future values. It has no options, so the data's settle what it leaves open."""
         try:
-            return self.read(name)
+            frame = self.read(name)
         except DataError:
-            return read(self.used[-1], **self._style)
+            frame = read(self.used[-1], **self._style)
+        self.notes += [f"{name}: {note}" for note in frame.attrs["notes"]]
+        return frame
 
 
 def _models(document: Mapping[str, Any]) -> dict[str, Specification]:
