@@ -14,20 +14,35 @@ _ANCHOR = 5
 _OUTLIER = 2.75
 #: Residuals beyond this many also spoil the next rows, whose lags they are.
 _GROSS = 8
+#: A moving average loses a cycle of rows, which a series of so few cycles cannot spare.
+_FEW_CYCLES = 3
+#: In fewer cycles a pattern copies so much of the noise that forecast intervals are too narrow.
+_FEWEST_CYCLES = 1.65
 
 
-def seasonal_pattern(values: Array, periods: Sequence[int], at: Array | range) -> Array:
+def seasonal_pattern(
+    values: Array, periods: Sequence[int], at: Array | range, straight: int = 0
+) -> Array:
     """The sum of the average patterns of `values` (n,), at the row numbers `at`.
 
-    Each pattern is the mean, by season, of the deviations from a centred moving average, shrunk by
-    the share of its variance that noise would explain. It takes two full cycles to find one.
+    Each pattern is the mean, by season, of the deviations from the trend, shrunk by the share of
+    its variance that noise would explain. The trend is a centred moving average, which takes over
+    two cycles. In up to `straight` cycles it is a line, which takes fewer.
     """
-    rows, total = np.arange(len(values)), np.zeros(len(at))
-    for period in sorted(p for p in periods if 2 * p < len(values)):
-        window = np.full(period, 1 / period)
-        window = window if period % 2 else np.convolve(window, [0.5, 0.5])
-        inner = rows[period // 2 : -(period // 2)]
-        deviations, season = values[inner] - np.convolve(values, window, "valid"), inner % period
+    n, total = len(values), np.zeros(len(at))
+    rows = np.arange(n)
+    for period in sorted(periods):
+        if _FEWEST_CYCLES * period <= n <= straight * period:
+            slope = np.mean(values[period:] - values[:-period]) / period
+            inner, deviations = rows, values - slope * rows
+        elif 2 * period < n:
+            window = np.full(period, 1 / period)
+            window = window if period % 2 else np.convolve(window, [0.5, 0.5])
+            inner = rows[period // 2 : -(period // 2)]
+            deviations = values[inner] - np.convolve(values, window, "valid")
+        else:
+            continue
+        season = inner % period
         pattern = np.bincount(season, deviations) / np.bincount(season)
         noise = np.sum((deviations - pattern[season]) ** 2) * period / len(inner)
         noise /= max(len(inner) - period, 1)
@@ -59,7 +74,7 @@ def backcast(values: Array, periods: Sequence[int], steps: int) -> Array:
     smoothing is that of the local-level model with the series' first autocorrelation of changes.
     """
     n = len(values)
-    shape = seasonal_pattern(values, periods, range(-steps, n))
+    shape = seasonal_pattern(values, periods, range(-steps, n), _FEW_CYCLES)
     adjusted = values - shape[steps:]
     shape += (adjusted[-1] - adjusted[0]) / n * np.arange(-steps, n)
     level = values - shape[steps:]

@@ -16,6 +16,13 @@ def test_a_pattern_on_a_line_is_found_exactly():
         np.testing.assert_allclose(found, pattern[np.arange(-6, 3) % m], atol=1e-12)
 
 
+@pytest.mark.parametrize("rows", [7, 8, 12])
+def test_a_straight_trend_finds_the_pattern_in_few_cycles(rows):
+    t = np.arange(rows)
+    found = seasonal_pattern(5 + 0.3 * t + FOUR[t % 4], [4], range(-4, 0), straight=3)
+    np.testing.assert_allclose(found, FOUR, atol=1e-12)
+
+
 def test_noise_is_not_taken_for_a_pattern():
     noise = np.random.default_rng(0).normal(size=(200, 60))
     found = np.array([seasonal_pattern(row, [12], range(12)) for row in noise])

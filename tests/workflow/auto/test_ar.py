@@ -56,6 +56,17 @@ def test_intervals_cover_simulated_futures(persistence):
     assert inside.mean() == pytest.approx(0.8, abs=3 * stats.sem(inside))
 
 
+@pytest.mark.parametrize("period", [4, 7, 12])
+def test_two_cycles_are_enough_to_forecast_a_season(period):
+    t, past = np.arange(3 * period), 2 * period
+    ys = 50 + 0.5 * t + 10 * np.cos(2 * np.pi * t / period) + noise((40, len(t)))
+    low, middle, high = np.stack([deciles(y[:past], period, bt.AutoAR(period)) for y in ys], 1)
+    # The shocks' own 80% interval is 2.6 wide, and the season spans 20.
+    assert np.mean(high - low) < 10
+    assert np.abs(middle - ys[:, past:]).mean() < 2
+    assert np.mean((low < ys[:, past:]) & (ys[:, past:] < high)) > 0.75
+
+
 @given(st.floats(-8, 8), st.booleans())
 def test_forecasts_follow_the_units(power, negative):
     y, factor = AIR.to_numpy()[:40] - 200 * negative, 10**power
