@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, Mask
 
 #: A residual's weight in the local volatility falls by this factor with each row of distance.
 _DECAY = 0.6
@@ -14,6 +14,8 @@ _ANCHOR = 5
 _OUTLIER = 2.75
 #: Residuals beyond this many also spoil the next rows, whose lags they are.
 _GROSS = 8
+#: The share of its steps on which a series may stay put, and its moves not look like outliers.
+_TIES = 0.4
 #: A moving average loses a cycle of rows, which a series of so few cycles cannot spare.
 _FEW_CYCLES = 3
 #: In fewer cycles a pattern copies so much of the noise that forecast intervals are too narrow.
@@ -83,6 +85,12 @@ def backcast(values: Array, periods: Sequence[int], steps: int) -> Array:
     rho = np.clip(changes[1:] @ changes[:-1] / power, -0.48, 0) if power else 0
     weights = (-2 * rho / (1 + np.sqrt(1 - 4 * rho**2))) ** np.arange(min(n, 200))
     return np.asarray(shape[:steps] + weights @ level[:200] / weights.sum())
+
+
+def keeps_moving(values: Array) -> Mask:
+    """Whether each of the series (rows, n) seldom stays put, unlike a policy rate or a price."""
+    changes = np.diff(values, axis=0)
+    return np.asarray((changes == 0).sum(axis=0) <= _TIES * np.isfinite(changes).sum(axis=0))
 
 
 def local_volatility(residuals: Array) -> Array:

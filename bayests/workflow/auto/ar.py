@@ -12,7 +12,7 @@ from bayests.data.table import Data, Table
 from bayests.data.transforms import Transform
 from bayests.errors import ModelError, require_choice, require_number
 from bayests.maths.arrays import Array
-from bayests.maths.local import backcast, fill_gaps, local_volatility
+from bayests.maths.local import backcast, fill_gaps, keeps_moving, local_volatility
 from bayests.models.display import Block
 from bayests.models.problem import Problem
 from bayests.models.specification import AR, Specification
@@ -76,7 +76,8 @@ class AutoAR(Specification):
         trials = [_try_scale(bare, cycles, transform) for transform in self._scales(values)]
         _, transform, design, sd = max(trials, key=lambda trial: trial.score)
 
-        volatility, sd = _noise(design, cycles, sd, changing=np.mean(values == 0) <= _SPARSE)
+        changing = np.mean(values == 0) <= _SPARSE and keeps_moving(table.values).all()
+        volatility, sd = _noise(design, cycles, sd, changing)
         return AR(
             lags,
             Smoothers(sd, cycles),

@@ -15,6 +15,7 @@ from bayests.data.transforms import TransformSpec
 from bayests.errors import require_count
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import triangle
+from bayests.maths.local import keeps_moving
 from bayests.maths.tightness import LearnedTightness
 from bayests.maths.volatility import common_volatility, held_out_distances
 from bayests.models.display import Block
@@ -35,9 +36,6 @@ _WIDTH = 400
 _STEADY = 1.25
 #: The volatility has converged when no row's log moves by more than this.
 _SETTLED = 0.1
-#: A series that stays put more often than this, such as a policy rate or a rare count, has no say
-#: in the volatility: each of its moves would look like an outlier.
-_TIES = 0.4
 
 
 def _looseness_prior(grid: Array) -> dict[float | None, float]:
@@ -183,8 +181,8 @@ class _Search:
             "sum_of_coefficients": list(_LOOSENESS),
             "single_unit_root": list(_LOOSENESS),
         }
-        changes = np.diff(given.levels, axis=0)
-        self.moving = (changes == 0).sum(axis=0) <= _TIES * np.isfinite(changes).sum(axis=0)
+        # The others have no say in the volatility: each of their moves would look like an outlier.
+        self.moving = keeps_moving(given.levels)
         self.given, self.settings = given, _Settings(seasons[-1], orders[:5][-1])
         self._adopt(_common_rows(given, orders[-1]))
 

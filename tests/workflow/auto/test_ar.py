@@ -67,6 +67,14 @@ def test_two_cycles_are_enough_to_forecast_a_season(period):
     assert np.mean((low < ys[:, past:]) & (ys[:, past:] < high)) > 0.75
 
 
+def test_the_rare_moves_of_a_rate_are_not_taken_for_outliers():
+    moves = np.random.default_rng(1).random((100, 132)) < 0.15
+    ys = 20 + (moves * noise(moves.shape)).cumsum(axis=1)
+    low, _, high = np.array([deciles(y[:120], 12)[:, -1] for y in ys]).T
+    inside = (low < ys[:, -1]) & (ys[:, -1] < high)
+    assert inside.mean() == pytest.approx(0.8, abs=3 * stats.sem(inside))
+
+
 @given(st.floats(-8, 8), st.booleans())
 def test_forecasts_follow_the_units(power, negative):
     y, factor = AIR.to_numpy()[:40] - 200 * negative, 10**power
