@@ -89,13 +89,19 @@ def _main_column(grid: Grid, sample: Cells, roles: dict[int, str], request: Requ
     dated = _date_columns(grid, sample, roles, request)
     spread = {i: len(set(sample[rows, i])) for i, rows in dated.items()}
     # Order numbers pass for years, and vary more than the dates beside them.
-    doubtful = {i for i in dated.keys() - roles if matches(sample[dated[i], i], r"\d{4}").all()}
+    doubtful = {
+        i for i in dated.keys() - roles if matches(sample[dated[i], i], r"\d{4}(\.0)?").all()
+    }
     sure = [spread[i] for i in spread.keys() - doubtful if spread[i] > 1]
     rivals = [i for i in spread if spread[i] >= 0.8 * max(sure or spread.values())]
     if not rivals and request.date_format:
         raise DataError(f"No column has dates like date_format={request.date_format!r}. Change it.")
-    if not rivals:
-        return _counter(grid, roles, request)
+    if doubtful.issuperset(rivals) and not request.date_format:
+        counter = _counter(grid, roles, request)
+        if not rivals or (
+            counter is not None and matches(grid.cells[:TOP, counter], "dat(e|um)").any()
+        ):
+            return counter
 
     def side_by_side(columns: list[int]) -> Dates:
         rows = np.all([dated[i] for i in columns], axis=0)

@@ -149,17 +149,19 @@ def _dates_across(header: Cells, below: Cells, request: Request) -> Indices:
     dated, none = np.flatnonzero(dates.found), np.arange(0)
     if len(set(header[dated])) < 2 or len(dated) <= (header[dated[0] :] != "").sum() / 2:
         return none
-    if matches(header[dated], NUMERIC).all():
+    bare, under = matches(header[dated], NUMERIC), read_dates(below[:4, dated], request.date_format)
+    # A written date under a date makes this a row of data, whose values may pass for years.
+    if not bare.all() and (under.found[0] & ~matches(under.cells[0], NUMERIC)).any():
+        return none
+    if bare.all() or (bare.mean() >= 0.5 and under.found[0].all()):
         # Four-digit values also pass for years: these must run in order, and head the table.
         years = dates.year[dated] + dates.month[dated] / 12
         if not in_order(years) or np.median(np.abs(np.diff(years))) > 10:
             return none
         if matches(header[: dated[0]], NUMERIC).any() or (not dated[0] and len(below) > 1):
             return none
-    else:
-        # A written date under a date makes this a row of data, whose values may pass for years.
-        under = read_dates(below[0, dated], request.date_format).found
-        if under.all() or (under & ~matches(below[0, dated], NUMERIC)).any():
+        # Nor may the same years run on down a column.
+        if len(below) > 3 and (np.abs(under.year - years) < 5).all(axis=0).any():
             return none
     # "Series start" above a table that has its dates down the side is not its header.
     left = np.append(header[: dated[0]], below[-3:, : dated[0]])

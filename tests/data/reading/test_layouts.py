@@ -229,16 +229,21 @@ def test_a_row_whose_label_begins_with_a_hash_is_data(read_text):
     assert list(long.unique_id) == ["A", "#B"]
 
 
-@pytest.mark.parametrize("name", ["date", "sold on"])
-def test_order_numbers_are_not_taken_for_years(read_text, name):
-    rows = [[1500 + i, f"2024-01-{1 + i // 4:02}", "abcd"[i % 4], i] for i in range(20)]
+@pytest.mark.parametrize(
+    ("name", "day", "point"),
+    [("date", "2024-01-0", ""), ("sold on", "2024-01-0", ".0"), ("date", "4529", "")],
+)
+def test_order_numbers_are_not_taken_for_years(read_text, name, day, point):
+    rows = [[f"{1500 + i}{point}", f"{day}{2 + i // 4}", "abcd"[i % 4], i] for i in range(20)]
     text, options = joined([["order", name, "shop", "y"], *rows]), {}
     if name != "date":
         with pytest.raises(DataError, match="date_column='sold on'"):
             read_text(text, id_column="shop")
         options = {"date_column": name}
     long = read_text(text, id_column="shop", **options)
-    assert list(long.ds) == 4 * list(pd.date_range("2024", periods=5))
+    assert list(long.ds) == 4 * list(
+        pd.date_range("2024-01-01" if day == "4529" else "2024-01-02", periods=5)
+    )
 
 
 def test_subtotals_of_a_pivot_table_are_skipped(read_text):
@@ -306,3 +311,15 @@ def test_a_span_of_days_is_dated_by_its_first(read_text):
     weeks = pd.period_range("2020", periods=5, freq="W")
     frame = read_text(pd.Series(1, weeks, name="x").to_csv())
     assert list(frame.index) == list(weeks.start_time)
+
+
+@pytest.mark.parametrize("header", ["2020-01,2020-02,2020-03", "2020,2021,2022p"])
+def test_values_that_pass_for_years_under_a_header_of_dates(read_text, header):
+    frame = read_text(f"item,{header}\na,2156,1748,2052\n")
+    assert (frame.index[0].year, frame.to_dict("list")) == (2020, {"a": [2156, 1748, 2052]})
+
+
+def test_a_value_near_its_year_makes_no_header_of_dates(read_text):
+    values = [1995, 2100, 1800, 2400, 2500]
+    rows = [["DE", 1990 + i, value] for i, value in enumerate(values)]
+    assert read_text(joined([["land", "year", "x"], *rows])).to_dict("list") == {"x": values}
