@@ -1,7 +1,7 @@
 """Forecast many separate series from one long table, on one core, several, or a cluster."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -87,6 +87,11 @@ def forecast_many(
         str(target_col),
     )
     columns = ["mean", *levels]
+    for name in (id_col, time_col, target_col):
+        if not isinstance(name, Hashable):
+            raise ModelError(f"{name!r} is not one column's name. Join those columns into one.")
+    for name in {id_col, time_col} & {"cause", *columns}:
+        raise ModelError(f"The result has a {name!r} of its own. Rename that column of frame.")
     panel = _Panel.of(frame, id_col, time_col, target_col)
     count, remedy = len(panel.ids), "Use fewer steps, quantiles, draws or series."
     limits.require_room(f"{draws:,} paths of {steps:,} steps", draws * job.steps, remedy)
@@ -258,6 +263,7 @@ def _run(task: _Task) -> _Part:
                     known[run] = _Dates(task.dates.take(codes), job)
                 table, future = known[run].table(task.values[first:end])
                 summary, doubts = job.forecast(key, table)
+                doubts += _unwritten_zeros(table, end - first)
             except Exception as error:  # Whatever goes wrong, it must stop no other series.
                 ours = isinstance(error, DataError | ModelError)
                 failures.append((key, str(error) if ours else f"{type(error).__name__}: {error}"))
@@ -269,6 +275,17 @@ def _run(task: _Task) -> _Part:
                 cautions += [(key, doubt) for doubt in doubts]
     dates = [futures[0].append(futures[1:])] if futures else []
     return _Part(done, dates, np.reshape(summaries, (-1, 1 + len(job.levels))), failures, cautions)
+
+
+def _unwritten_zeros(table: Table, rows: int) -> list[str]:
+    """Sales are often listed only when there are some, and gaps in their place bias the level."""
+    steps = len(table.values)
+    if rows > 0.95 * steps or (table.values <= 0).any():
+        return []
+    return [
+        f"{steps - rows:,} of its {steps:,} dates have no row, and were taken as unknown. If they "
+        "stand for zero, add rows of 0, or the forecast is too high."
+    ]
 
 
 def _assemble(parts: list[_Part], panel: _Panel, steps: int, columns: list[str]) -> pd.DataFrame:

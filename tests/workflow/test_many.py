@@ -205,3 +205,22 @@ def test_a_dask_cluster_gives_the_same_numbers_though_a_worker_dies(tmp_path):
         result = run(frame, Fatal())
     assert int(Path(marker).read_text()) in workers
     assert_frame_equal(result, run(frame), check_exact=True)
+
+
+def test_sales_whose_zeros_have_no_rows_call_for_caution():
+    sales = np.random.default_rng(0).poisson(1.5, 200)
+    whole = pd.DataFrame({"unique_id": "whole", "ds": range(200), "y": sales})
+    sold = whole[sales > 0].assign(unique_id="sold")
+    frame = pd.concat([whole, sold, sold.assign(unique_id="changes", y=sold["y"] - 2)])
+    with pytest.warns(bt.FitWarning, match="1 of 3 series call for caution"):
+        result = bt.forecast_many(frame, bt.AR(1), 1, method="exact")
+    (caution,) = result.attrs["cautions"]
+    assert caution["unique_id"] == "sold"
+    assert caution["cause"].startswith(f"{(np.trim_zeros(sales) == 0).sum()} of its")
+
+
+@pytest.mark.parametrize(("name", "message"), [(["shop", "item"], "Join"), ("mean", "Rename")])
+def test_an_id_column_that_cannot_serve_is_refused(name, message):
+    frame = pd.DataFrame({"shop": 1, "item": 2, "mean": 3, "ds": range(9), "y": range(9)})
+    with pytest.raises(bt.ModelError, match=message):
+        bt.forecast_many(frame, bt.AR(1), 1, id_col=name)
