@@ -15,7 +15,7 @@ from bayests.models.problem import Problem
 from bayests.models.schema import SAMPLE_DIMS, Schema, coordinates
 
 #: The unknowns beside `B` and `cov` that a posterior may hold.
-EXTRAS = ("tightness", "global_scale", "long_run_mean", "nu", "missing")
+EXTRAS = ("tightness", "global_scale", "slab_variance", "long_run_mean", "nu", "missing")
 
 
 def build_idata(schema: Schema, draws: Draws, stats: Mapping[str, NDArray[Any]]) -> xr.DataTree:
@@ -34,8 +34,8 @@ def build_idata(schema: Schema, draws: Draws, stats: Mapping[str, NDArray[Any]])
 
 
 def observed(schema: Schema) -> xr.Dataset:
-    """The data `y` at the complete rows of the likelihood."""
-    table, rows = schema.design.table, schema.design.rows
+    """The data `y` at the rows of the likelihood."""
+    table, rows = schema.design.table, schema.rows
     coords = {"time": table.index[rows].rename("time")}
     variable, labels = schema.series_variable(table.values[rows], ("time", "series"), coords)
     return xr.Dataset({"y": variable}, labels)

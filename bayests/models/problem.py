@@ -1,6 +1,6 @@
 """A model joined to its data, and the choice of engine for it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -64,7 +64,7 @@ class Problem:
     @cached_property
     def schema(self) -> Schema:
         """The labels of the parameters."""
-        return Schema(self.design, self.model.univariate)
+        return Schema(self.design, self.model.univariate, self.fitted_design.rows)
 
     @cached_property
     def fitted_design(self) -> Design:
@@ -73,6 +73,10 @@ class Problem:
         if isinstance(prior, Smoothers):
             return without_gaps(self.design, prior.cycles)
         return self.design
+
+    def as_fitted(self, draws: Draws) -> Draws:
+        """`draws` on the rows and lags that the likelihood uses."""
+        return replace(draws, design=self.fitted_design)
 
     @property
     def student_t(self) -> bool:

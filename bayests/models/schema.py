@@ -12,7 +12,7 @@ from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.engines.draws import Draws
 from bayests.errors import ModelError
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, Indices
 from bayests.priors.settings import parts
 
 #: One series, several, or None for all.
@@ -34,10 +34,14 @@ SAMPLE_DIMS = ("chain", "draw")
 
 @dataclass(frozen=True, eq=False)
 class Schema:
-    """Moves between the engines' arrays and labelled variables. An AR has no series dims."""
+    """Moves between the engines' arrays and labelled variables. An AR has no series dims.
+
+    `rows` are those of the likelihood, which ArviZ's groups of data cover.
+    """
 
     design: Design
     univariate: bool
+    rows: Indices
 
     @property
     def coords(self) -> dict[str, Any]:

@@ -133,9 +133,10 @@ class _Bound(Bound):
             "table": np.stack(table).mT,
             "unshrunk": self.intercept_sd.T**-2.0,
             "settings": np.array([np.log(self.global_scale), self.settings.slab_df]),
+            "slab_squares": self.settings.slab_df * self.settings.slab_scale**2,
             "edges": noise_size + np.array([0, 2 + clear.size]),
         }
-        size, extras = numbers["edges"][1] + k * n, (("global_scale", ()),)
+        size, extras = numbers["edges"][1] + k * n, (("global_scale", ()), ("slab_variance", ()))
         return Form(_build, (self.noise.option,), numbers, int(size), extras, rough=True)
 
     def _sparse_fit(self, factor: Array, count: int) -> tuple[Array, Array, Array]:
@@ -174,4 +175,5 @@ def _build(numbers: charts.Inputs, z: Tensor, noise: tuple[str, tuple[str, ...]]
     pm.Potential("horseshoe", of_scales + of_weights)
     unscaled = uncentre(weights.T, numbers["offsets"])
     overall = pt.exp(numbers["settings"][0] + scales[0])
-    return Piece(times_whitener(unscaled, whitener), values, log_jacobian, (overall,))
+    slab = numbers["slab_squares"] / pt.softplus(pt.sqrt(numbers["settings"][1]) + scales[1]) ** 2
+    return Piece(times_whitener(unscaled, whitener), values, log_jacobian, (overall, slab))

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaln
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
 from bayests.errors import DataError, ModelError, require_choice
 from bayests.maths.arrays import Array
+from bayests.maths.moments import autocovariance, stretch_covariance
 from bayests.priors.base import Bound, Form, Layout, Prior, Tensor
 from bayests.priors.distribution import Dist
 from bayests.priors.noise import Noise, check_noise
@@ -69,7 +71,8 @@ class Stationary(Prior):
         # As with LKJ, the matrices' density makes the scalar partial correlations independent.
         shapes = self.concentration * (lag + 1.0) ** self.decay + (series + n - 1 - source) / 2
         noise = Noise.of(self.sigma, self.eta, scales)
-        bound = _Bound(noise, shapes, mean.copy(), sd.copy(), self.first_rows == "stationary")
+        modelled = self.first_rows == "stationary"
+        bound = StationaryBound(noise, shapes, mean.copy(), sd.copy(), modelled)
         if bound.models_first_rows:
             bound.windows(design)
         return bound
@@ -95,7 +98,7 @@ class Stationary(Prior):
 
 
 @dataclass(frozen=True, eq=False)
-class _Bound(Bound):
+class StationaryBound(Bound):
     """`shapes` (p, n, n) are those of the partial correlations' symmetric Beta priors."""
 
     noise: Noise
@@ -126,6 +129,26 @@ class _Bound(Bound):
             recent = design.values[rows[0] : row + 1][::-1] - self.mean
             windows[place, : recent.size] = recent.ravel()
         return windows
+
+    def partial_density(self, coefs: Array, cov: Array) -> Array:
+        """(size,) the log density of the matrices `P` of draws `coefs` (size, p, n, n) and `cov`.
+
+        `det(I - P P')` is the share of the forecast errors' generalized variance that remains when
+        its lag is added. Unlike the scalars' Beta densities, it is free of the series' order.
+        """
+        p, n = coefs.shape[1:3]
+        log_dets = np.empty((len(coefs), p + 1))
+        try:
+            for log_det, gamma in zip(log_dets, autocovariance(coefs, cov, p), strict=True):
+                sds = np.diagonal(np.linalg.cholesky(stretch_covariance(gamma)))
+                log_det[:] = 2 * np.log(sds).reshape(p + 1, n).sum(axis=1)
+        except np.linalg.LinAlgError as error:
+            raise ModelError(
+                "A draw is within rounding of a unit root, where Stationary has no log_prior. "
+                "Difference the series, or use another prior."
+            ) from error
+        powers = self.shapes[:, 0, -1] - 1
+        return np.asarray(np.diff(log_dets) @ powers - betaln(0.5, self.shapes).sum())
 
     def declare(self, layout: Layout) -> tuple[Tensor, Tensor]:
         import pymc as pm

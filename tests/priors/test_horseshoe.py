@@ -37,7 +37,7 @@ def test_fast_density_is_the_plain_models(trend):
         local, root = -np.log(np.sqrt(own) * overall * bound.unit), draws.root[0]
         values = {
             "global_scale_log__": np.log(overall),
-            "slab_variance_log__": -np.log((precision - own) * bound.ratio**2)[0, 0],
+            "slab_variance_log__": np.log(draws.extras["slab_variance"][0]),
             "coefs_standard": standard[-2:].T[None],
             "coefs_local_log__": local[-2:].T[None],
             "beta_standard": standard[:-2].T,

@@ -2,20 +2,27 @@
 
 import numpy as np
 import xarray as xr
+from scipy.special import betaln
 
 from bayests.errors import ModelError
 from bayests.maths import densities
 from bayests.maths.arrays import Array
 from bayests.maths.known_noise import KnownNoise
 from bayests.models.fit import Fit
-from bayests.models.schema import SAMPLE_DIMS, by_chain
 from bayests.priors.conjugate import ConjugateBound
 from bayests.priors.hierarchical import HierarchicalBound
+from bayests.priors.noise import Noise
 from bayests.priors.scales import Scales
+from bayests.priors.stationary import StationaryBound
+
+#: Variables of the PyMC model that are data, or whose density is found apart.
+_APART = ("missing", "nu_minus_2", "partial_share", "cholesky")
+#: Those below the horseshoe's top level. They have no settings, and are not power-scaled.
+_LOWER_LEVELS = ("coefs_standard", "coefs_local", "beta_standard", "beta_local")
 
 
 def log_prior(fit: Fit) -> dict[str, Array]:
-    """(size,) for each term of the joint density. A `ModelError` says if there is none to give."""
+    """(size,) for each term of the density. A `ModelError` says if there is none to give."""
     prior, draws = fit.problem.prior, fit.draws
     if isinstance(prior, ConjugateBound):
         terms = densities.conjugate(prior.prior, draws.weights, draws.cov)
@@ -32,6 +39,10 @@ def log_prior(fit: Fit) -> dict[str, Array]:
             "This prior is a mixture with point masses, so it has no log_prior. Compare it with "
             "other priors through bayests.compare."
         )
+    if isinstance(noise := getattr(prior, "noise", None), Noise) and fit.design.n > 1:
+        terms["cholesky"] = _of_noise(noise, draws.cov)
+    if isinstance(prior, StationaryBound) and fit.design.lags:
+        terms["partial_autocorrelations"] = prior.partial_density(draws.coefs, draws.cov)
     if draws.nu is not None:
         from scipy.stats import gamma
 
@@ -42,28 +53,25 @@ def log_prior(fit: Fit) -> dict[str, Array]:
 
 
 def _through_pymc(fit: Fit) -> dict[str, Array]:
+    """The density of each variable of the PyMC model. None may depend on another."""
     import pymc as pm
+    import pytensor
 
     from bayests.models.pymc_model import build_model
 
-    model, values = build_model(fit.problem), _free_values(fit)
-    names = [rv.name for rv in model.free_RVs if rv.name not in ("missing", "nu_minus_2")]
-    if absent := [name for name in names if name not in values]:
+    model, values, terms = build_model(fit.problem), _free_values(fit), {}
+    variables = [rv for rv in model.free_RVs if rv.name not in _APART + _LOWER_LEVELS]
+    if absent := [rv.name for rv in variables if rv.name not in values]:
         raise ModelError(
-            f"log_prior needs the prior's inner variables {absent}, which a fit does not keep. "
-            "Sample model.to_pymc(data) and call pymc.stats.compute_log_prior, or vary the prior "
-            "with bayests.sensitivity."
+            f"log_prior needs the prior's variables {absent}, which this fit does not hold. If an "
+            "earlier release saved it, fit again. Or vary the prior with bayests.sensitivity."
         )
-    found = pm.stats.compute_log_prior(
-        xr.DataTree.from_dict({"posterior": values}),
-        var_names=names,
-        model=model,
-        extend_inferencedata=False,
-        progressbar=False,
+    for rv in variables:
+        value, drawn = rv.type(), values[rv.name].to_numpy()
         # Compiling would take longer than evaluating does.
-        compile_kwargs={"mode": "FAST_COMPILE"},
-    )
-    return {name: found[name].to_numpy().reshape(len(fit.draws), -1).sum(axis=1) for name in names}
+        density = pytensor.function([value], pm.logp(rv, value).sum(), mode="FAST_COMPILE")
+        terms[rv.name] = np.array([density(each) for chain in drawn for each in chain])
+    return terms
 
 
 def _free_values(fit: Fit) -> xr.Dataset:
@@ -74,8 +82,22 @@ def _free_values(fit: Fit) -> xr.Dataset:
         shift = Scales.of(design).means[1 : design.k] @ draws.weights[:, 1:]
         shift = shift.reshape(values["intercept"].shape)
         values["centred_intercept"] = values["intercept"] + shift
-    packed = by_chain(draws.root[:, *np.tril_indices(design.n)], draws.chains)
-    values["cholesky"] = (*SAMPLE_DIMS, "packed"), packed
-    if "nu" in values:
-        values["nu_minus_2"] = values["nu"] - 2
     return values
+
+
+def _of_noise(noise: Noise, cov: Array) -> Array:
+    """The density of a VAR's sds and correlations.
+
+    PyMC's is that of the Cholesky factor. Power-scaling would act on its Jacobian too, which
+    depends on the order of the series.
+    """
+    import pymc as pm
+
+    n, sd = cov.shape[1], np.sqrt(np.diagonal(cov, axis1=1, axis2=2))
+    of_sd = pm.logp(getattr(pm, noise.family).dist(**noise.parameters), sd)
+    log_det = np.linalg.slogdet(cov / sd[:, None] / sd[..., None]).logabsdet
+    sizes = np.arange(1, n)
+    constant = sizes @ betaln(0.5, noise.eta + (sizes - 1) / 2)
+    return np.asarray(
+        of_sd.eval(mode="FAST_COMPILE").sum(axis=1) + (noise.eta - 1) * log_det - constant
+    )
