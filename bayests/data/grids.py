@@ -203,11 +203,16 @@ def phase(labels: pd.Index, season: pd.Index) -> Indices:
     if step > 6:
         weeks = (stamps - stamps.astype("M8[Y]")) // (7 * _ONE_DAY)
         return np.asarray(np.minimum(weeks, 51), dtype=np.intp)
+    width = (_DAY if step > 0.9 else _DAY / period).to_timedelta64()
+    if width > np.timedelta64(2, "h"):
+        # From the middle of their slots, labels cannot be carried into the next by a clock change.
+        shift = (width // 2 - (whole[0] - whole[0].astype("M8[D]")) % width).astype("m8[s]")
+        stamps, whole = stamps + shift, whole + shift
     if step > 0.9:
         weekdays, among = (pd.DatetimeIndex(each).day_of_week for each in (stamps, whole))
         return np.searchsorted(np.unique(among), weekdays)
     times = stamps - stamps.astype("M8[D]")
-    return np.asarray(times // (_DAY / period).to_timedelta64(), dtype=np.intp)
+    return np.asarray(times // width, dtype=np.intp)
 
 
 def _stepped(first: Any, step: Any, positions: Indices) -> pd.Index:

@@ -13,6 +13,12 @@ from bayests.maths.conjugate import dependent_column, triangle
 _SMALLEST_SPREAD = 1e-100
 
 
+class IdleRegressorError(DataError):
+    """The regressor `name` adds nothing to the others in these rows."""
+
+    name: str
+
+
 def check_size(design: Design) -> None:
     """Refuse a design past the limits, from its shape alone."""
     if design.n > limits.SERIES:
@@ -49,11 +55,11 @@ def check_values(design: Design, allow_constant: bool = False) -> None:
         # With no intercept, a constant regressor plays its part.
         harmless = not design.terms.has_intercept if name in design.exog_names else allow_constant
         if spread == 0 and not harmless:
-            raise DataError(f"Column {name!r} is constant, so it tells nothing. Remove it.")
+            raise _idle(design, name, "is constant, so it tells nothing")
         if 0 < spread < _SMALLEST_SPREAD:
             raise DataError(f"Column {name!r} varies by only {spread:g}. Use smaller units.")
     varying = spreads > 0
-    _check_copies(columns[:, varying], [names[j] for j in np.flatnonzero(varying)])
+    _check_copies(design, columns[:, varying], [names[j] for j in np.flatnonzero(varying)])
 
 
 def _check_exog(design: Design) -> None:
@@ -71,7 +77,7 @@ def _check_exog(design: Design) -> None:
         )
 
 
-def _check_copies(columns: Array, names: list[str]) -> None:
+def _check_copies(design: Design, columns: Array, names: list[str]) -> None:
     if len(names) < 2:
         return
     complete = columns[~np.isnan(columns).any(axis=1)]
@@ -86,7 +92,14 @@ def _check_copies(columns: Array, names: list[str]) -> None:
         twins = (np.abs(np.tril(unit.T @ unit, -1)) > 1 - 1e-14).any(axis=1)
         copy = int(twins.argmax()) if twins.any() else None
     if copy is not None:
-        raise DataError(
-            f"Column {names[copy]!r} is a copy or an exact combination of the columns before "
-            "it, so it tells nothing new. Remove it."
-        )
+        fault = "is a copy or an exact combination of the columns before it"
+        raise _idle(design, names[copy], f"{fault}, so it tells nothing new")
+
+
+def _idle(design: Design, name: str, fault: str) -> DataError:
+    message = f"Column {name!r} {fault}. Remove it."
+    if name not in design.exog_names:
+        return DataError(message)
+    error = IdleRegressorError(message)
+    error.name = name
+    return error

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 from bayests import limits
 from bayests.data.calendar import Calendar, as_time_index, regularise, show
 from bayests.errors import DataError
-from bayests.maths.arrays import Array
+from bayests.maths.arrays import Array, Mask
 
 #: Squares of values must stay finite.
 _LARGEST = 1e100
@@ -56,15 +57,20 @@ def as_table(data: Data) -> Table:
     if isinstance(data, Table):
         return data
     values, index, names = _checked(data, "The data", "y")
-    present = ~np.isnan(values)
-    for name in np.array(names)[~present.any(axis=0)]:
-        raise DataError(f"Column {str(name)!r} holds no values. Remove it.")
-    calendar, steps = regularise(index, present.any(axis=1))
+    calendar, steps = regularise(index, require_values(values, names).any(axis=1))
     if len(calendar.index) != len(values) or steps.min() < 0:
         placed = np.full((len(calendar.index), len(names)), np.nan)
         placed[steps[steps >= 0]] = values[steps >= 0]
         return Table(placed, names, calendar)
     return Table(np.array(values), names, calendar)
+
+
+def require_values(values: Array, names: Sequence[str]) -> Mask:
+    """Which cells hold a value. Each column must have one."""
+    present = ~np.isnan(values)
+    for name in np.array(names)[~present.any(axis=0)]:
+        raise DataError(f"Column {str(name)!r} holds no values. Remove it.")
+    return present
 
 
 def as_frame(data: Data, what: str = "The data", stem: str = "y") -> pd.DataFrame:
@@ -120,6 +126,19 @@ def is_labelled(data: Data) -> bool:
     return isinstance(data, Table | pd.DataFrame | pd.Series)
 
 
+def beside(values: Any, data: Data) -> Any:
+    """`values` with the labels of `data`, if it is an array with a row for each of its rows.
+
+    It then follows those rows when they are sorted, or when absent dates open gaps between them.
+    """
+    plain = isinstance(values, np.ndarray | pd.Index | list | tuple | range)
+    if not (plain and isinstance(data, pd.DataFrame | pd.Series)):
+        return values
+    if not getattr(values, "ndim", 1) or len(values) != len(data):
+        return values
+    return _labelled(values, "exog", "x").set_axis(_labelled(data, "The data", "y").index)
+
+
 def _labelled(data: Any, what: str, stem: str) -> "pd.DataFrame | pd.Series[Any]":
     if isinstance(data, Table):
         return data.to_frame()
@@ -142,7 +161,9 @@ def _labelled(data: Any, what: str, stem: str) -> "pd.DataFrame | pd.Series[Any]
     if array.ndim not in (1, 2):
         raise DataError(
             f"{what} must be a Series, a DataFrame, or an array with a row for each time step, "
-            f"not a {type(data).__name__} of {array.ndim} dimensions. Load files with bayests.read."
+            f"not {type(data).__name__}{f' of shape {array.shape}' * bool(array.ndim)}."
+            + " Load files with bayests.read."
+            * isinstance(data, str | PathLike)
         )
     if array.ndim == 1:
         return pd.Series(array)
@@ -195,6 +216,11 @@ def align(
     frame.index = like(frame.index, index)
     if not frame.index.is_unique:
         raise DataError(f"{what} has several rows in one period. Give one row for each.")
+    naive = {each.tz is None for each in (frame.index, index) if isinstance(each, pd.DatetimeIndex)}
+    if len(naive) > 1:
+        raise DataError(
+            f"Only one of {what} and the data has a time zone. Match them with tz_localize."
+        )
     known = frame.index.isin(index)
     if not known.any() or not (extra_rows or known.all()):
         raise DataError(
@@ -262,20 +288,19 @@ def _column(entry: Any, index: pd.Index, what: str) -> Array:
 
 
 def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
-    """A mask of the rows named by a label, a span such as "2020", a slice, or a list of these."""
+    """The rows named by a label, a span such as "2020", a slice, a list of these, or a mask."""
     chosen = pd.Series(False, index=index)
     several = pd.api.types.is_list_like(labels)
-    if several and len(labels) == len(index) and np.asarray(labels).dtype == bool:
-        aligned = (
-            labels.reindex(index, fill_value=False) if isinstance(labels, pd.Series) else labels
-        )
-        return np.array(aligned)
+    if several and not isinstance(labels, np.ndarray | pd.Series | pd.DataFrame):
+        labels = list(labels)
+    if several and _is_mask(labels):
+        return _masked_rows(index, labels, what)
     for label in labels if several else [labels]:
         ends = (label.start, label.stop) if isinstance(label, slice) else (label, label)
         try:
             span = slice(*(_as_label(end, index, last) for last, end in enumerate(ends)))
-            found = len(chosen.loc[span]) > 0
-        except (AttributeError, KeyError, TypeError, ValueError):
+            found = len(chosen.loc[span]) > 0 and getattr(label, "step", None) is None
+        except (AttributeError, KeyError, TypeError, ValueError, pd.errors.InvalidIndexError):
             found = False
         if not found:
             raise DataError(
@@ -284,6 +309,21 @@ def select_rows(index: pd.Index, labels: Any, what: str) -> Any:
             )
         chosen.loc[span] = True
     return chosen.to_numpy()
+
+
+def _is_mask(labels: Any) -> bool:
+    """Whether `labels` holds booleans, or more zeros and ones than could be meant as labels."""
+    values = labels if isinstance(labels, list) else np.ravel(labels)
+    kind = pd.api.types.infer_dtype(values)
+    numbers = kind in ("integer", "floating") and len(values) > 2
+    return kind == "boolean" or (numbers and bool(np.isin(values, (0, 1)).all()))
+
+
+def _masked_rows(index: pd.Index, mask: Any, what: str) -> Mask:
+    marks = align(mask, index, None, what, extra_rows=True).to_numpy()
+    if marks.shape[1] > 1:
+        raise DataError(f"{what} has {marks.shape[1]} columns. Mark whole rows, with one column.")
+    return np.asarray(marks[:, 0] == 1)
 
 
 def _as_label(label: Any, index: pd.Index, last: int) -> Any:

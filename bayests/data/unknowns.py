@@ -22,6 +22,11 @@ class Unknowns:
             return len(self.design.levels)
         return int(np.flatnonzero(~np.isnan(self.design.levels).all(axis=1))[-1]) + 1
 
+    @property
+    def blank_rows(self) -> Indices:
+        """Those later rows, counted in the table."""
+        return np.arange(self.end - self.design.pad, len(self.design.table.values))
+
     @cached_property
     def mask(self) -> Mask:
         """(end, n) which levels are unknown."""

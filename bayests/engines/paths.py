@@ -65,8 +65,9 @@ def _extend(
     """Draw the gaps from row `first` of the levels on, and every row after the last observed."""
     design, end = draws.design, unknowns.end
     coefs = design.transform.level_coefs(draws.coefs)
-    blank = _blank_rows(draws, end)
-    fixed = np.vstack([blank, ahead])
+    blank = _blank_rows(unknowns)
+    fixed, scale = np.vstack([blank, ahead]), np.ones(len(blank) + len(ahead))
+    scale[: len(blank)] = design.scale_at(unknowns.blank_rows)
     # Conditioning is needed up to the last condition. From there on, the recursion suffices.
     held, sd = _held_rows(draws, given, len(blank))
     free = np.isnan(held)
@@ -84,7 +85,7 @@ def _extend(
 
         rows = np.maximum(np.arange(first, end) - design.pad, 0)
         regressors = np.vstack([np.nan_to_num(design.fixed_at(rows)), fixed[: len(held)]])
-        precision = np.concatenate([unknowns.row_precision[first:], np.ones(len(held))])
+        precision = np.concatenate([unknowns.row_precision[first:], scale[: len(held)] ** -2.0])
         reading = np.where(free, np.inf, sd)[mask[len(past) :]] ** -2.0
         own = np.concatenate(
             [unknowns.own_precision[len(unknowns.own_precision) - count :], reading]
@@ -96,6 +97,8 @@ def _extend(
 
     start = len(past) - design.depth
     inputs = draws.shocks(len(fixed) - len(held), rng)
+    if len(blank):
+        inputs *= scale[len(held) :, None]
     inputs += draws.drift(fixed[len(held) :])
     if not mask.any() and not len(held):
         return drawn, recurse_from(coefs, values[start:], inputs)
@@ -119,10 +122,9 @@ def _held_rows(draws: Draws, given: Conditions | None, blank: int) -> Conditions
     )
 
 
-def _blank_rows(draws: Draws, end: int) -> Array:
+def _blank_rows(unknowns: Unknowns) -> Array:
     """The terms and regressors at the table's last rows, where no series has a value."""
-    design = draws.design
-    rows = np.arange(end - design.pad, len(design.table.values))
+    design, rows = unknowns.design, unknowns.blank_rows
     fixed = design.fixed_at(rows)
     for row, column in np.argwhere(np.isnan(fixed))[:1]:
         raise DataError(

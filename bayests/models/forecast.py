@@ -12,7 +12,7 @@ import xarray as xr
 from bayests import limits
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.data.table import Future, align
+from bayests.data.table import Future, align, by_series
 from bayests.engines import paths
 from bayests.errors import DataError, ModelError, require_count
 from bayests.maths.arrays import Array
@@ -166,13 +166,16 @@ def _conditions(design: Design, given: pd.DataFrame, given_sd: Any) -> paths.Con
 
 
 def _sd_by_series(given_sd: dict[Any, Any], index: pd.Index) -> pd.DataFrame:
-    """A column for each entry, which is one number, one for each step, or a Series by date."""
+    """As `by_series`, but a list has one number, or one for each step."""
+    entries = dict(given_sd)
     for name, sd in given_sd.items():
-        shape = np.shape(np.asarray(sd, dtype=object))
-        if not isinstance(sd, pd.Series) and shape not in ((), (1,), (len(index),)):
+        shape = () if isinstance(sd, pd.Series) else np.shape(np.asarray(sd, dtype=object))
+        if shape not in ((), (1,), (len(index),)):
             found = f"has length {shape[0]}" if len(shape) == 1 else f"has shape {shape}"
             raise DataError(
                 f"given_sd for {name!r} {found}, but the forecast has {len(index)} steps. "
                 "Give one number, one for each step, or a Series by date."
             )
-    return pd.DataFrame(given_sd, index=index)
+        if shape == (1,):
+            entries[name] = sd[0]
+    return by_series(entries, index, "given_sd")

@@ -12,7 +12,7 @@ import xarray as xr
 from bayests import limits
 from bayests.data import screening
 from bayests.data.design import Design
-from bayests.data.table import Data, Table, as_exog, as_table, select_rows
+from bayests.data.table import Data, Table, as_exog, as_table, beside, select_rows
 from bayests.data.terms import SeasonalSpec, Terms, check_seasonal
 from bayests.data.transforms import Transform, TransformSpec, check_transform
 from bayests.errors import DataError, ModelError, require_choice, require_count
@@ -53,6 +53,7 @@ class Specification(Displayed):
                 f"{type(self).__name__} takes one series, but the data has {len(table.names)} "
                 "columns. Pick one, or use a VAR to model them together."
             )
+        exog, exclude = beside(exog, data), beside(exclude, data)
         exog = None if exog is None else as_exog(exog, table)
         model = self.choose(table, exog, exclude)
         design = model.design(table, exog, exclude)
@@ -88,12 +89,13 @@ class Specification(Displayed):
         data : array, Series or DataFrame
             A row for each time step. NaN and absent dates are gaps.
         exog : array, Series or DataFrame, optional
-            Regressors, matched by date. Rows past the data's end are kept for forecasts.
+            Regressors, matched by date, or row by row if an array. Rows past the data's end are
+            kept for forecasts.
         method : "auto", "exact" or "nuts"
             "auto" is "exact" where a closed form exists and gaps cost at most a tenth of the rows.
         draws, chains : int
             The draws in each chain, and the number of chains.
-        exclude : a label, a span such as "2020", a slice, or a list of these
+        exclude : a label, a span such as "2020", a slice, a list of these, or a mask
             Dates to leave out of the likelihood. They still serve as lags of later rows.
         tune, target_accept : optional
             NUTS settings. By default they suit the model, and a poor run is repeated with
@@ -129,12 +131,18 @@ class Specification(Displayed):
         return fit
 
     def prior_predictive(
-        self, data: Data, exog: Data | None = None, draws: int = 1000, seed: Seed = None
+        self,
+        data: Data,
+        exog: Data | None = None,
+        draws: int = 1000,
+        seed: Seed = None,
+        *,
+        exclude: Any = None,
     ) -> "PriorPredictive":
         """The paths, roots and probability of stationarity that the prior implies."""
         from bayests.workflow.checking.prior_predictive import prior_predictive
 
-        return prior_predictive(self.problem(data, exog), draws, seed)
+        return prior_predictive(self.problem(data, exog, exclude), draws, seed)
 
     def __str__(self) -> str:
         return Displayed.__repr__(self)
@@ -162,7 +170,7 @@ class Autoregression(Specification):
         Parameters refer to the transformed series. Forecasts come back in the data's own units.
     innovations : "normal" or "student_t"
     volatility : sequence, optional
-        The known sd of each row's shock, relative to a future shock's.
+        The known sd of each row's shock, oldest first, relative to a future shock's.
     presample : sequence, or DataFrame or dict by series, optional
         Values (after logs) to assume before the first row, so that the lags cost no rows.
     """
@@ -237,6 +245,9 @@ class Autoregression(Specification):
 def _checked_lags(lags: Any) -> int | tuple[int, ...]:
     if isinstance(lags, str) or not np.iterable(lags):
         return require_count("lags", lags, least=0, most=limits.LAGS)
+    array = np.asarray(lags if isinstance(lags, np.ndarray | pd.Series | pd.DataFrame) else [])
+    if array.size and (array.ndim > 1 or array.dtype.kind == "f"):
+        raise ModelError("lags must be whole numbers. The data goes to fit: AR(2).fit(data).")
     listed = [require_count("Each of lags", lag, most=limits.LAGS) for lag in lags]
     if len(set(listed)) < len(listed):
         raise ModelError(f"lags={listed} names a lag twice. List each once.")

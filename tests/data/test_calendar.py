@@ -139,3 +139,30 @@ def test_nanosecond_dates_may_span_three_centuries(freq):
     dates = pd.date_range("1700", "2020", freq=freq, unit="s").as_unit("ns")
     fit = bt.AutoAR().fit(series(dates[:-1]), draws=5, seed=0)
     assert list(fit.forecast(1).index) == [dates[-1]]
+
+
+@pytest.mark.parametrize("start", ["2021-11-01", "2021-03-07 23:00"])
+@pytest.mark.parametrize(("freq", "period"), [("3h", 8), ("12h", 2), ("24h", 7)])
+def test_a_clock_change_does_not_move_a_step_into_another_season(start, freq, period):
+    index = pd.date_range(start, periods=60, freq=freq, tz="America/New_York")
+    phases = as_table(series(index)).calendar.phase(np.arange(80), period)
+    first = index[0].day_of_week if period == 7 else index[0].hour * period // 24
+    np.testing.assert_array_equal(phases, (first + np.arange(80)) % period)
+
+
+def test_a_mask_selects_by_label_or_is_refused():
+    index = pd.date_range("2000", periods=12, freq="QS")
+    mask = pd.Series(index.year == 2001, index)
+    for each in (mask, mask[3:], mask.to_period(), mask.to_numpy().astype(int), list(mask)):
+        assert np.flatnonzero(select_rows(index, each, "exclude")).tolist() == [4, 5, 6, 7]
+    for each, message in [
+        (mask.reset_index(drop=True), "row for 0"),
+        (mask.tz_localize("UTC"), "time zone"),
+        (mask.to_numpy()[1:], "shape"),
+        (pd.DataFrame({"a": mask, "b": mask}), "2 columns"),
+        (slice("2000", "2001", 2), "matches no row"),
+    ]:
+        with pytest.raises(bt.DataError, match=message):
+            select_rows(index, each, "exclude")
+    with pytest.raises(bt.DataError, match="matches no row"):
+        select_rows(pd.RangeIndex(12), np.nonzero(mask), "exclude")

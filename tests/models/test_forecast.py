@@ -196,6 +196,16 @@ def test_a_list_in_given_sd_needs_a_value_for_each_step():
         fit.forecast(4, given=given, given_sd={"a": [0, 1]})
 
 
+def test_given_sd_is_matched_by_date():
+    data = var(3, 44)
+    fit, given = bt.VAR(1).fit(data[:40], draws=50), data.iloc[[40, 42], [0]]
+    for sd in ({"1990Q3": 1}, pd.Series({pd.Period("1990Q3"): 1})):
+        paths = fit.forecast(4, given=given, given_sd={"a": sd}).paths
+        assert (paths[:, [0, 2], 0].std(axis=0) > 1e-6).tolist() == [False, True]
+    with pytest.raises(bt.DataError, match="not among the steps"):
+        fit.forecast(4, given=given, given_sd={"a": pd.Series([1, 1, 1, 1])})
+
+
 @pytest.mark.parametrize("zone", [None, "America/New_York"])
 @pytest.mark.parametrize(("dates", "periods"), [("QS", "Q"), ("QE", "Q"), ("ME", "M"), ("D", "D")])
 def test_periods_match_dates_of_the_same_frequency(dates, periods, zone):

@@ -100,3 +100,11 @@ def test_many_gaps_are_sampled_as_unknowns():
         assert abs(row["mean"] - np.average(grid, weights=weights)) < 4 * row["mcse_mean"]
     with pytest.raises(bt.ModelError, match="sampled its gaps"):
         fit.compare_exact()
+
+
+def test_a_blank_last_row_keeps_its_volatility():
+    fit = bt.AR(1, pinned(0.5, 1), volatility=[1, 1, 1, 1, 3]).fit([3, 1, 2, 0, np.nan], seed=0)
+    assert stats.kstest(fit.impute(0).values.ravel(), stats.norm(0, 3).cdf).pvalue > 1e-3
+    # The next value has the variance 9 / 4 + 1, and a zero after it adds the precision 1 / 4.
+    paths = fit.forecast(2, given={"y": [None, 0]}, seed=0).paths[:, 0, 0]
+    assert stats.kstest(paths, stats.norm(0, (4 / 13 + 1 / 4) ** -0.5).cdf).pvalue > 1e-3

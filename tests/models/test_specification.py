@@ -99,3 +99,21 @@ def test_presample_and_volatility_take_pandas():
     np.testing.assert_array_equal(design.volatility, volatility)
     with pytest.raises(bt.ModelError, match="a column for each of"):
         bt.VAR(2, presample=first.add_prefix("other ")).problem(rest)
+
+
+@pytest.mark.parametrize("rows", [np.arange(40)[::-1], np.delete(np.arange(40), 9)])
+def test_arrays_follow_the_rows_of_the_data_as_it_was_passed(rows):
+    data = var(2, 40).iloc[rows]
+    y, x, high = data["a"], data["b"], data["a"] > 2.5
+    labelled = bt.AR(1).fit(y, x, "exact", draws=5, exclude=y.index[high])
+    plain = bt.AR(1).fit(y, x.to_numpy(), "exact", draws=5, exclude=high.to_numpy())
+    assert plain.log_evidence == labelled.log_evidence
+    models, options = {"ar": bt.AR(1)}, {"start": 30, "draws": 50, "seed": 0}
+    labelled = bt.compare(models, y, x, exclude=y.index[high], **options)
+    plain = bt.compare(models, y, x.to_numpy(), exclude=high.to_numpy(), **options)
+    pd.testing.assert_frame_equal(plain.pointwise, labelled.pointwise)
+
+
+def test_data_in_place_of_the_lags_is_sent_to_fit():
+    with pytest.raises(bt.ModelError, match="data goes to fit"):
+        bt.VAR(var(2, 10))

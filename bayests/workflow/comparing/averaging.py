@@ -101,6 +101,8 @@ def average(
 
 def future_exog(fits: Mapping[str, Fit], exog: Regressors) -> dict[str, Any]:
     """Each fit's future regressors. Where only some fits have regressors, the rest get none."""
-    given = by_model(exog, fits)
+    regressors = {name for fit in fits.values() for name in fit.design.exog_names} - set(fits)
+    by_regressor = isinstance(exog, Mapping) and regressors.intersection(exog)
+    given: dict[str, Any] = dict.fromkeys(fits, exog) if by_regressor else by_model(exog, fits)
     users = [name for name, fit in fits.items() if fit.design.exog is not None] or list(fits)
     return {name: given.get(name) if name in users else None for name in fits}

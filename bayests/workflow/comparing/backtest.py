@@ -11,7 +11,7 @@ import pandas as pd
 
 from bayests import limits
 from bayests.data.calendar import show
-from bayests.data.table import Data, as_table
+from bayests.data.table import Data
 from bayests.data.transforms import Transform
 from bayests.errors import (
     ConvergenceWarning,
@@ -213,11 +213,12 @@ def backtest(
         As in `fit`. The closed form gets its `chains * draws` predictive values from a quarter as
         many parameter draws, if that leaves at least 500.
     """
-    sampling, table = Sampling(method, draws, chains), as_table(data)
+    sampling = Sampling(method, draws, chains)
     steps, every = require_count("steps", steps, most=limits.STEPS), require_count("every", every)
     window = None if window is None else require_count("window", window, least=2)
     prob = require_number("prob", prob, below=1)
-    entries = enter(models, table, exog, exclude)
+    entries = enter(models, data, exog, exclude)
+    table = entries[0].table
     if taken := [entry.name for entry in entries if entry.name in BASELINES]:
         raise ModelError(f"{taken[0]!r} is the name of a baseline. Give the model another name.")
     teams = {entry.name: _by_series(entry) for entry in entries}

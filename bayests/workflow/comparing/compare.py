@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from bayests.data.calendar import show
-from bayests.data.table import Data, Future, as_table
+from bayests.data.table import Data, Future
 from bayests.errors import ConvergenceWarning, DataError, ModelError, require_choice, warn
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed
@@ -196,10 +196,11 @@ def compare(
     draws, chains : int
         The size of each fit.
     """
-    sampling, table = Sampling("auto", draws, chains), as_table(data)
+    sampling = Sampling("auto", draws, chains)
     if draws * chains < _LEAST_DRAWS:
         raise ModelError(f"compare needs at least {_LEAST_DRAWS} draws in all. Raise draws.")
-    entries, shared = enter(models, table, exog, exclude), shared_seed(seed)
+    entries, shared = enter(models, data, exog, exclude), shared_seed(seed)
+    table = entries[0].table
     with one_thread():
         problems = [entry.whole() for entry in entries]
         origins = range(first_origin(entries, problems, start), len(table.values))

@@ -13,7 +13,8 @@ import pandas as pd
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.data.table import Data, Table, as_exog, select_rows
+from bayests.data.screening import IdleRegressorError
+from bayests.data.table import Data, Table, as_exog, as_table, beside, require_values, select_rows
 from bayests.errors import DataError, ModelError
 from bayests.maths.arrays import Mask
 from bayests.maths.randomness import Seed, generator
@@ -25,6 +26,7 @@ type Regressors = Data | Mapping[str, Data | None] | None
 
 #: The most origins that are scored unless `start` asks for more.
 DEFAULT_ORIGINS = 200
+_NO_REGRESSORS = pd.DataFrame()
 
 
 @contextmanager
@@ -60,10 +62,18 @@ class Entry:
         if isinstance(model, Autoregression) and first:
             model = replace(model, presample=None)
         place = f"Model {self.name!r}, fitted up to {show(table.index[-1])}"
-        with about(place, " Or give it more rows, with a later start."):
-            return model.problem(
-                table, self._informative(table), excluded if excluded.any() else None
-            )
+        remedy = "a longer window" if first else "a later start"
+        with about(place, f" Or give it more rows, with {remedy}."):
+            require_values(table.values, table.names)
+            exog = self._informative(table)
+            while True:
+                try:
+                    return model.problem(
+                        table, exog if exog.size else None, excluded if excluded.any() else None
+                    )
+                except IdleRegressorError as error:
+                    # As when an event is among a window's first lags, or a step is one row old.
+                    exog = exog.drop(columns=error.name)
 
     def extend(self, design: Design, stop: int, first: int = 0) -> Design:
         """A design from `past`, with its choices kept and the rows up to `stop` added."""
@@ -85,26 +95,26 @@ class Entry:
         calendar = replace(table.calendar, index=table.index[first:])
         return replace(table, values=table.values[first:], calendar=calendar)
 
-    def _informative(self, past: Table) -> pd.DataFrame | None:
+    def _informative(self, past: Table) -> pd.DataFrame:
         """The regressors' past, less any that have yet to move, such as a later event's dummy."""
         if self.exog is None:
-            return None
+            return _NO_REGRESSORS
         seen = self.exog.reindex(past.index)
-        kept = seen.loc[:, (seen.max() > seen.min()) | (self.exog.max() == self.exog.min())]
-        return kept if len(kept.columns) else None
+        return seen.loc[:, (seen.max() > seen.min()) | (self.exog.max() == self.exog.min())]
 
 
 def enter(
-    models: Mapping[str, Specification], table: Table, exog: Regressors, exclude: Any
+    models: Mapping[str, Specification], data: Data, exog: Regressors, exclude: Any
 ) -> list[Entry]:
     """Check the models, and give each its data."""
     if not isinstance(models, Mapping) or not models:
         raise ModelError('Pass the models by name, as in {"short": AR(1), "long": AR(4)}.')
     if len({str(name) for name in models}) < len(models):
         raise ModelError("Two models have the same name. Rename one of them.")
+    table = as_table(data)
     excluded = np.zeros(len(table.values), dtype=bool)
     if exclude is not None:
-        excluded = select_rows(table.index, exclude, "exclude")
+        excluded = select_rows(table.index, beside(exclude, data), "exclude")
     entries, regressors = [], by_model(exog, models)
     for name, model in models.items():
         if not isinstance(model, Specification):
@@ -112,7 +122,7 @@ def enter(
             raise ModelError(
                 f"{name!r} is {what}. Pass an unfitted model, such as AR(2) or AutoAR()."
             )
-        own = regressors.get(str(name))
+        own = beside(regressors.get(str(name)), data)
         entries.append(
             Entry(str(name), model, table, None if own is None else as_exog(own, table), excluded)
         )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from pandas.api.types import is_list_like
 
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array
@@ -23,7 +24,7 @@ def parameter_draws(
     """
     if parameters is None:
         parameters = _usual(list(fits.values()))
-    wanted = [parameters] if isinstance(parameters, str) else list(parameters)
+    wanted = [str(name) for name in (parameters if is_list_like(parameters) else [parameters])]
     found: dict[str, dict[str, dict[str, Array]]] = {name: {} for name in wanted}
     for model, fit in fits.items():
         for variable, values in fit.idata["posterior"].data_vars.items():

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import gammaln, logsumexp, ndtri
 
 from bayests.data.design import Design
+from bayests.data.unknowns import Unknowns
 from bayests.engines import paths
 from bayests.engines.draws import Draws
 from bayests.maths.arrays import Array
@@ -31,6 +32,7 @@ def predict(
 
     Given a draw, each future level is Gaussian, so no path is simulated. Averaging those densities
     stays accurate in the tails, where a kernel estimate is not. `ahead` is as in `paths.forecast`.
+    A forecast that needs a missing regressor is NaN.
     """
     design, size, steps = draws.design, len(draws), len(actual)
     mean, added = _moments(draws, ahead, rng)
@@ -67,7 +69,8 @@ def _moments(draws: Draws, ahead: Array, rng: np.random.Generator) -> tuple[Arra
     # One recursion carries the mean path in its last column, and the responses in the others.
     history = np.zeros((len(draws), design.depth, n, n + 1))
     history[..., n] = recent = design.levels[len(design.levels) - design.depth :]
-    if (gaps := np.isnan(recent)).any():
+    gaps = np.isnan(recent)
+    if gaps.any() and not np.isnan(design.fixed_at(Unknowns(design).blank_rows)).any():
         history[..., n][:, gaps] = paths.impute(draws, rng)[1][:, -gaps.sum() :]
     inputs = np.zeros((len(draws), len(ahead), n, n + 1))
     inputs[:, 0, :, :n], inputs[..., n] = draws.root, draws.drift(ahead)

@@ -177,3 +177,33 @@ def test_bad_input_is_named(options, message):
     arguments = {"models": {"m": bt.AR(3)}, "data": NILE, "steps": 1, "start": 90} | options
     with pytest.raises((bt.DataError, bt.ModelError), match=message):
         bt.backtest(**arguments)
+
+
+def test_a_date_that_the_regressors_lack_too_costs_only_the_forecasts_across_it():
+    y, x = (MACRO[name].drop(MACRO.index[65]) for name in ("unemp", "realgdp"))
+    scored = bt.backtest({"ar": bt.AR(1)}, y, 2, 63, exog=x, **QUICK).forecasts.xs("ar")
+    pairs = zip(scored.index.get_level_values("origin"), scored["time"], strict=True)
+    rows = [tuple(map(MACRO.index.get_loc, pair)) for pair in pairs]
+    assert rows == [(62, 63), (62, 64), (63, 64), (66, 67), (66, 68), (67, 68), (67, 69), (68, 69)]
+    assert len(bt.compare({"ar": bt.AR(1)}, y, x, start=63, **QUICK).pointwise) == 5
+
+
+def test_a_regressor_that_adds_nothing_at_an_origin_is_left_out():
+    def forecasts(**columns):
+        exog = pd.DataFrame(columns, NILE.index) if columns else None
+        test = bt.backtest({"ar": bt.AR(2)}, NILE, 1, 99, exog=exog, window=20, **QUICK)
+        return test.forecasts.xs("ar")[FORECAST].to_numpy()
+
+    rows = np.arange(100)
+    # The first event is one of the window's first lags, and the second is one row old.
+    np.testing.assert_array_equal(forecasts(pulse=rows == 80), forecasts())
+    step = rows >= 98
+    np.testing.assert_array_equal(forecasts(step=step, pulse=rows == 98), forecasts(step=step))
+
+
+@pytest.mark.parametrize("model", [bt.AR(1), bt.AutoAR()])
+def test_a_window_without_values_is_refused(model):
+    y = NILE.astype(float)
+    y.iloc[70:90] = np.nan
+    with pytest.raises(bt.DataError, match=r"holds no values.*longer window"):
+        bt.backtest({"ar": model}, y, 1, 90, window=15, method="exact", **QUICK)

@@ -226,3 +226,12 @@ def test_a_lone_evidence_is_printed_without_a_probability(comparison):
     assert "log_evidence" in str(lone)
     assert "probability" not in str(lone)
     assert "probability" in str(comparison)
+
+
+def test_future_regressors_may_be_a_dict_by_name_or_by_model():
+    result = bt.compare({"ar": bt.AR(1)}, MACRO["unemp"], MACRO["realgdp"], start=68, **QUICK)
+    future = {"realgdp": 13_000}
+    by_name, by_model = (result.forecast(2, each, seed=0) for each in (future, {"ar": future}))
+    np.testing.assert_array_equal(by_name.paths, by_model.paths)
+    with pytest.raises(bt.ModelError, match="No model has the parameter '1'"):
+        result.plot_posteriors([1])
