@@ -12,7 +12,7 @@ from bayests.models.display import Block, Displayed
 from bayests.models.fit import Fit
 from bayests.workflow.checking import findings
 from bayests.workflow.checking.findings import Finding
-from bayests.workflow.checking.residuals import Residuals, as_fitted
+from bayests.workflow.checking.residuals import Residuals
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -124,7 +124,7 @@ def _show_p(p: float) -> str:
 
 def check(fit: Fit) -> Check:
     """See `Fit.check`. The same fit always gives the same result."""
-    residuals = Residuals(as_fitted(fit))
+    residuals = Residuals(fit.problem.as_fitted(fit.draws))
     rows, obstacle = len(residuals.rows), None
     if rows < LEAST_ROWS:
         obstacle = f"Testing the errors takes {LEAST_ROWS} complete rows, and there are {rows}."

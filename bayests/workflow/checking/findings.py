@@ -15,7 +15,7 @@ from bayests.maths.randomness import generator
 from bayests.models.explosive import PAST_UNIT_ROOTS, radius_at_mean, share_beyond
 from bayests.models.fit import Fit
 from bayests.workflow.checking import conflict
-from bayests.workflow.checking.residuals import Residuals, as_fitted
+from bayests.workflow.checking.residuals import Residuals
 from bayests.workflow.groups.prior_draws import draw_prior
 
 #: The false-alarm rate of each of the five tests, over all the series together.
@@ -211,13 +211,13 @@ def explosive(fit: Fit) -> Finding:
 
 def prior_conflict(fit: Fit) -> Finding:
     """Whether the prior overrules the data, or the data the prior."""
-    pull = conflict.pull(as_fitted(fit))
+    pull = conflict.pull(fit.problem.as_fitted(fit.draws))
     p, _, series = _strongest(pull.p)
     share = pull.value[series]
     finding = f"Least squares would cut the squares of {_errors(fit, series)} by {share:.0%}."
     tests = [(2 * p, finding)]
     size = int(np.clip(4e6 // max(fit.draws.weights[0].size, 1), 100, 1000))
-    # An improper prior has no draws, and no tail for the posterior to lie in.
+    # An improper or very vague prior has no draws, and no tail for the posterior to lie in.
     with suppress(ModelError):
         prior = draw_prior(fit.problem, size, generator(0, "check"))
         found = conflict.surprises(fit.schema, prior, fit.draws.thinned(200))

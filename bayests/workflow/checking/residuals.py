@@ -10,18 +10,12 @@ from scipy.special import ndtr, ndtri, stdtr
 from bayests.engines.draws import Draws
 from bayests.maths.arrays import Array, Indices
 from bayests.maths.whiteness import lagged_products, spaced
-from bayests.models.fit import Fit
 from bayests.workflow.groups.likelihood import errors
 
 #: The numbers that the draws' errors may take; the draws are thinned to fit.
 _CELLS = 4_000_000
 #: A row that fixes its own fit leaves no error to scale up, only the noise of the draws.
 _MOST_LEVERAGE = 0.8
-
-
-def as_fitted(fit: Fit) -> Draws:
-    """The fit's draws, on the rows and lags that its likelihood used."""
-    return replace(fit.draws, design=fit.problem.fitted_design)
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,7 @@ class _Groups:
         self.fit, self.seed = fit, seed
 
     def log_likelihood(self) -> xr.Dataset:
-        draws = self.fit.draws
+        draws = self.fit.problem.as_fitted(self.fit.draws)
         replicates.require_room("The pointwise log likelihood", draws)
         return self._labelled({"y": by_series(draws, draws.design.rows)}, draws, ("time", "series"))
 
@@ -69,18 +69,21 @@ class _Groups:
 
     def prior_predictive(self) -> xr.Dataset:
         draws, rng = self._prior_draws, generator(self.seed, "prior_predictive")
-        return self._series({"y": replicates.one_step(draws, rng)}, draws)
+        return self._series({"y": self._one_step(draws, rng)}, draws)
 
     def posterior_predictive(self) -> xr.Dataset:
         draws, rng = self.fit.draws, generator(self.seed, "posterior_predictive")
-        levels = {"y": replicates.one_step(draws, rng)}
+        levels = {"y": self._one_step(draws, rng)}
         paths = replicates.whole_paths(self.fit.problem.prior, draws, rng)
-        levels["y_path"] = paths[:, draws.design.rows]
+        levels["y_path"] = paths[:, self.fit.schema.rows]
         return self._series(levels, draws)
 
     @cached_property
     def _prior_draws(self) -> Draws:
         return draw_prior(self.fit.problem, len(self.fit.draws), generator(self.seed, "prior"))
+
+    def _one_step(self, draws: Draws, rng: np.random.Generator) -> Array:
+        return replicates.one_step(self.fit.problem.as_fitted(draws), rng)
 
     def _series(self, levels: Mapping[str, Array], draws: Draws) -> xr.Dataset:
         values = {name: draws.design.transform.to_units(each) for name, each in levels.items()}

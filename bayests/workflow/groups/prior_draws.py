@@ -1,5 +1,8 @@
 """Draws from a problem's prior: from its own law where it has one, or else through PyMC."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import xarray as xr
 
@@ -16,16 +19,34 @@ _IMPROPER = (
 )
 
 
+@contextmanager
+def within_floats() -> Iterator[None]:
+    """Refuse a prior whose draws overflow, or lose so many digits that a matrix is singular."""
+    try:
+        with np.errstate(over="raise", divide="raise", invalid="raise"):
+            yield
+    except (ArithmeticError, np.linalg.LinAlgError) as error:
+        raise ModelError(
+            "The prior is so vague that floating point cannot hold some of its draws, whose "
+            "variance is near infinity or whose correlations are near 1. Fits are not affected. To "
+            "draw from it, raise its shape, dof, eta, concentration, decay or slab_df."
+        ) from error
+
+
 def draw_prior(problem: Problem, size: int, rng: np.random.Generator) -> Draws:
-    """`size` independent draws of the parameters. A `ModelError` says if the prior is improper."""
+    """`size` independent draws of the parameters. A `ModelError` says if there are none."""
     design, law = problem.design, problem.prior.law
     cells = size * design.n * (design.fixed + (design.order + 1) * design.n)
     limits.require_room(f"{size:,} draws from the prior", cells, "Use fewer draws.")
     if law is None and problem.prior.has_closed_form:
         raise ModelError(_IMPROPER.format(problem.model.prior))
-    draws = (
-        _through_pymc(problem, size, rng) if law is None else Draws(design, *law.draw(size, rng))
-    )
+    with within_floats():
+        if law is None:
+            draws = _through_pymc(problem, size, rng)
+        else:
+            draws = Draws(design, *law.draw(size, rng))
+        if not (np.isfinite(draws.root).all() and np.isfinite(draws.weights).all()):
+            raise OverflowError
     if problem.student_t:
         from bayests.engines.nuts.likelihood import NU_PRIOR
 

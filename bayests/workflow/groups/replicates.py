@@ -9,6 +9,7 @@ from bayests.maths.moments import autocovariance, long_run_mean, stretch_covaria
 from bayests.maths.recursion import recurse
 from bayests.priors.base import Bound
 from bayests.workflow.groups.likelihood import errors
+from bayests.workflow.groups.prior_draws import within_floats
 
 
 def require_room(what: str, draws: Draws) -> None:
@@ -53,6 +54,7 @@ def whole_paths(prior: Bound, draws: Draws, rng: np.random.Generator) -> Array:
     return values[:, pad:]
 
 
+@within_floats()
 def _stationary_rows(draws: Draws, rng: np.random.Generator) -> Array:
     """(size, order, n) consecutive rows from each draw's stationary law."""
     order, n = draws.design.order, draws.design.n

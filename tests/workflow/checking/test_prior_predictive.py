@@ -65,3 +65,26 @@ def test_stationary_paths_start_from_the_stationary_law():
     for row in (0, -1):
         scores = (result.paths[:, row, 0] - mean) * np.sqrt(1 - coefs**2) / sigma
         assert stats.kstest(scores, "norm").pvalue > 0.001
+
+
+def test_excluded_dates_keep_their_values_and_set_no_scale():
+    wild = NILE.astype(float)
+    wild.iloc[-1] = 1e9
+    result = bt.AR(1).prior_predictive(wild, draws=50, seed=0, exclude=wild.index[-1])
+    assert (result.paths[:, -1] == 1e9).all()
+    without = bt.AR(1).prior_predictive(NILE[:-1], draws=50, seed=0)
+    np.testing.assert_allclose(result.parameters["sigma"], without.parameters["sigma"])
+
+
+@pytest.mark.usefixtures("uncompiled")
+@pytest.mark.parametrize(
+    "model",
+    [
+        bt.AR(2, priors.NormalInverseGamma(0, 10, shape=0.001, scale=0.001)),
+        bt.AR(2, priors.Horseshoe(slab_df=0.001)),
+        bt.AR(2, priors.Stationary(0.01)),
+    ],
+)
+def test_a_prior_too_vague_for_floating_point_is_refused(model):
+    with pytest.raises(bt.ModelError, match="so vague"):
+        model.prior_predictive(NILE, draws=50, seed=0)

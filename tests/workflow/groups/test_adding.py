@@ -163,3 +163,14 @@ def test_a_seeded_group_does_not_depend_on_the_others():
     )
     for name in ("prior", "prior_predictive"):
         assert alone[name].to_dataset().identical(together[name].to_dataset())
+
+
+def test_the_groups_of_auto_ar_cover_the_rows_after_a_gap():
+    y = NILE.astype(float)
+    y.iloc[10] = np.nan
+    fit = bt.AutoAR(transform=None).fit(y, draws=5, chains=1, seed=0)
+    idata, seen = fit.add_groups(seed=0), y.dropna()
+    for group in ("observed_data", "log_likelihood", "prior_predictive", "posterior_predictive"):
+        assert idata[group].to_dataset().get_index("time").equals(seen.index)
+    np.testing.assert_array_equal(idata["observed_data"]["y"], seen)
+    assert np.isfinite(idata["log_likelihood"]["y"]).all()
