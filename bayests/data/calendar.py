@@ -1,5 +1,6 @@
 """Find the regular grid that a time index lies on, with its gaps, seasons and future."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -128,6 +129,8 @@ def regularise(index: pd.Index, observed: Mask) -> tuple[Calendar, Indices]:
         if traded:
             return _without_holidays(index, observed, traded)
     grid = grids.find(index)
+    if grid is None or grid.positions[-1] >= len(index):
+        _refuse_coded_dates(index)
     if grid is None:
         raise _irregular(index)
     rows = int(grid.positions[-1]) + 1
@@ -166,6 +169,31 @@ def _check_span(index: pd.Index, positions: Indices) -> None:
         )
 
 
+#: What may follow the year in a date that is written as a number, and the way to real dates.
+_CODES = {
+    r"[1-4]": "pandas.PeriodIndex([f'{n // 10}Q{n % 10}' for n in index], freq='Q')",
+    r"0[1-9]|1[0-2]": "pandas.to_datetime(index.astype(str), format='%Y%m')",
+    r"0[1-9]|[1-4]\d|5[0-3]": "pandas.to_datetime(index.astype(str) + '1', format='%G%V%u')",
+    r"(0[1-9]|1[0-2])[0-3]\d": "pandas.to_datetime(index.astype(str), format='%Y%m%d')",
+}
+
+
+def _refuse_coded_dates(index: pd.Index) -> None:
+    """As a counter, 202412 and 202501 would have 88 absent steps between them."""
+    if index.dtype.kind not in "iu" or not 18_000 < index[0] < index[-1] < 22_000_000:
+        return
+    # Numbers that never pass into another year, or month of days, may just as well count.
+    unit = 10 if index[0] < 100_000 else 100
+    if index[0] // unit == index[-1] // unit:
+        return
+    for rest, conversion in _CODES.items():
+        if all(re.fullmatch(rf"(1[89]|2[01])\d\d({rest})", str(label)) for label in index):
+            raise DataError(
+                f"The times, {index[0]} to {index[-1]}, look like dates written as numbers. "
+                f"Convert them, as with {conversion}."
+            )
+
+
 def _irregular(index: pd.Index) -> DataError:
     if len(index) == 1:
         return DataError(f"One date, {show(index[0])}, shows no frequency. Pass more rows.")
@@ -175,6 +203,7 @@ def _irregular(index: pd.Index) -> DataError:
     at = int(np.argmax(abs(steps - steps.mode().iloc[0])))
     return DataError(
         f"The dates are not regularly spaced: {show(index[at])} is followed by "
-        f"{show(index[at + 1])}, unlike most rows. Resample to one frequency, or use "
-        "data.reset_index(drop=True) to treat the rows as consecutive steps."
+        f"{show(index[at + 1])}, unlike most rows. Resample to one frequency, with zeros where an "
+        "absent date means that nothing happened. Or use data.reset_index(drop=True) to treat the "
+        "rows as consecutive steps."
     )

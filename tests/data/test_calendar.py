@@ -107,6 +107,29 @@ def test_irregular_dates_are_refused(longest):
         as_table(series(pd.Timestamp("2020") + pd.to_timedelta(days, "D")))
 
 
+@pytest.mark.parametrize(
+    ("dates", "code"),
+    [
+        (pd.period_range("2015Q1", periods=30, freq="Q"), "%Y%q"),
+        (pd.date_range("2015", periods=30, freq="MS"), "%Y%m"),
+        (pd.date_range("2015", periods=80, freq="W-MON"), "%G%V"),
+        (pd.date_range("2015", periods=80, freq="D"), "%Y%m%d"),
+        (pd.date_range("2015", periods=30, freq="MS"), "%Y%m%d"),
+    ],
+)
+def test_dates_written_as_numbers_are_refused_with_a_remedy_that_works(dates, code):
+    index = dates.strftime(code).astype(int)
+    with pytest.raises(bt.DataError, match="written as numbers") as error:
+        as_table(pd.Series(1.0, index))
+    remedy = str(error.value).partition("as with ")[2].rstrip(".")
+    assert list(eval(remedy, {"pandas": pd, "index": index})) == list(dates)
+
+
+@pytest.mark.parametrize("labels", [range(200_001, 200_041), range(200_001, 200_301)])
+def test_a_large_counter_with_a_gap_is_a_counter(labels):
+    assert list(as_table(pd.Series(1.0, np.delete(labels, 5))).index) == list(labels)
+
+
 def test_a_mistyped_year_is_refused():
     with pytest.raises(bt.DataError, match="jumps from 2001-03-02 to 2201-01-01"):
         as_table(series([*pd.date_range("2001", periods=61), pd.Timestamp("2201")]))
