@@ -8,7 +8,16 @@ import pandas as pd
 
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.data.table import Data, Table, align, as_frame, as_table, is_labelled, like_table
+from bayests.data.table import (
+    Data,
+    Table,
+    align,
+    as_frame,
+    as_table,
+    beside,
+    is_labelled,
+    like_table,
+)
 from bayests.errors import DataError, ModelError
 from bayests.maths.randomness import Seed
 from bayests.models.fit import Fit
@@ -23,6 +32,9 @@ def update(fit: Fit, new_rows: Data, exog: Data | None, seed: Seed, progressbar:
     """See `Fit.update`."""
     design, old, model = fit.design, fit.design.table, fit.problem.requested
     new = _matched(new_rows, old, old.names, "new_rows")
+    if len(new) > 1 and exog is not None and not is_labelled(exog):
+        # An array follows the new rows as they are sorted.
+        exog = as_frame(beside(exog, new_rows), "exog").to_numpy()
     for label in new.index[(new.index < old.index[0]) & new.notna().any(axis=1)]:
         raise DataError(
             f"new_rows has a row for {show(label)}, before the data starts at "

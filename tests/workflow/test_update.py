@@ -96,6 +96,8 @@ def test_assumed_regressors_give_way_to_real_ones_but_past_ones_stand():
     assert_refit(fit.update(new, seed=1), bt.VAR(), walk(), exog=assumed)
     for real in (exog[45:], exog["x"].to_numpy()[50:60]):
         assert_refit(fit.update(new, real, seed=1), bt.VAR(), walk(), exog=exog)
+    newest_first = fit.update(new[::-1], exog.to_numpy()[50:60][::-1], seed=1)
+    assert_refit(newest_first, bt.VAR(), walk(), exog=exog)
     with pytest.raises(bt.DataError, match="exog revises 'x' at 2012Q2"):
         fit.update(new, exog[49:] + 1)
     with pytest.raises(bt.DataError, match="needs the regressor 'x' at 2012Q3"):
