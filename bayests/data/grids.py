@@ -83,7 +83,7 @@ def _fractional(values: Any) -> Grid | None:
     return Grid(positions, partial(_stepped, values[0], step))
 
 
-def _wall(index: pd.Index) -> Any:
+def wall_clock(index: pd.Index) -> Any:
     """Dates, or the starts of periods, as NumPy's dates on the wall clock.
 
     Each operation on an index costs pandas as much as dozens on a short array.
@@ -97,7 +97,7 @@ def _wall(index: pd.Index) -> Any:
 def _dates(index: pd.DatetimeIndex) -> Grid | None:
     if len(index) == 1 or isinstance(index.freq, pd.offsets.BusinessHour):
         return _by_offset(index, index.freq)
-    wall = _wall(index)
+    wall = wall_clock(index)
     first_step = (wall[1] - wall[0]) / _ONE_DAY
     monthly = first_step >= 25
     # Whole days follow the wall clock across a clock change; hours follow elapsed time.
@@ -138,7 +138,7 @@ def _nearly_weekly(index: pd.DatetimeIndex) -> Grid | None:
 
 def _monthly(index: pd.DatetimeIndex, exact: bool) -> Grid | None:
     """Months, quarters and years; unless `exact`, dated within a few days of one rule."""
-    wall = _wall(index)
+    wall = wall_clock(index)
     months, days = wall.astype("M8[M]"), wall.astype("M8[D]")
     spaced = _spacing(months.astype(np.int64))
     if spaced is None:
@@ -177,7 +177,7 @@ def trading_days(index: pd.DatetimeIndex) -> Grid | None:
     # In nanoseconds, a span of three centuries overflows.
     if len(index) < 3 or not 1 <= np.ptp(index.to_numpy("M8[s]")) / _ONE_DAY / len(index) < 5:
         return None
-    wall = _wall(index)
+    wall = wall_clock(index)
     days = wall.astype("M8[D]")
     if np.any(wall - days != wall[0] - days[0]):
         return None
@@ -196,7 +196,7 @@ def trading_days(index: pd.DatetimeIndex) -> Grid | None:
 
 def phase(labels: pd.Index, season: pd.Index) -> Indices:
     """The place of each label in the natural season, given the labels of one whole `season`."""
-    stamps, whole, period = _wall(labels), _wall(season), len(season)
+    stamps, whole, period = wall_clock(labels), wall_clock(season), len(season)
     step = (whole[-1] - whole[0]) / _ONE_DAY / (period - 1)
     if step > 25:
         return np.asarray(stamps.astype("M8[M]").astype(np.intp) % 12 * period // 12)

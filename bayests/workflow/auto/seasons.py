@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from bayests.data.grids import wall_clock
 from bayests.data.table import Table
 from bayests.data.terms import SeasonalSpec
 
@@ -31,15 +32,19 @@ class Layout(NamedTuple):
 def natural_periods(table: Table) -> list[float]:
     """The calendar's own period, and the week and year above it that the data spans twice."""
     period, index = table.period, table.index
-    if period is None or len(index) < 2:
+    if len(index) < 2:
         return []
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
-        return [period]
-    first, last = (t.start_time if isinstance(t, pd.Period) else t for t in (index[0], index[-1]))
+        return [period] if period else []
     # In nanoseconds, a span of three centuries overflows.
-    span = last.as_unit("us") - first.as_unit("us")
-    days = period * (span.total_seconds() / 86_400) / (len(index) - 1)
-    longer = []
+    first, last = wall_clock(index)[[0, -1]].astype("M8[us]")
+    step = float((last - first) / np.timedelta64(1, "D")) / (len(index) - 1)
+    if period is None:
+        # Fortnights, half months and the like still have the year.
+        if 2 * step > _YEAR or step * len(index) < 2 * _YEAR - step:
+            return []
+        return [24 if 15 < step < 15.5 else _YEAR / step]
+    days, longer = period * step, []
     if period == 52 and round(days / period) == 7:
         return [_YEAR / 7]
     if period == 7 and round(days) == 7:
