@@ -159,11 +159,11 @@ def _labelled(data: Any, what: str, stem: str) -> "pd.DataFrame | pd.Series[Any]
     except ValueError as error:
         raise DataError(f"{what} has rows of unequal length. Pass a rectangular table.") from error
     if array.ndim not in (1, 2):
+        shape = f" of shape {array.shape}" if array.ndim else ""
+        hint = " Load files with bayests.read." if isinstance(data, str | PathLike) else ""
         raise DataError(
             f"{what} must be a Series, a DataFrame, or an array with a row for each time step, "
-            f"not {type(data).__name__}{f' of shape {array.shape}' * bool(array.ndim)}."
-            + " Load files with bayests.read."
-            * isinstance(data, str | PathLike)
+            f"not {type(data).__name__}{shape}.{hint}"
         )
     if array.ndim == 1:
         return pd.Series(array)

@@ -15,7 +15,7 @@ def format_number(value: float) -> str:
     """Four significant digits, without dropping any digit before the decimal point."""
     if 100 <= abs(value) < 1e12:
         return f"{value:.{2 if abs(value) < 1e4 else 0}f}"
-    return f"{value:.4g}"
+    return f"{value:z.4g}"
 
 
 def as_text(block: Block, max_rows: int | None = _MAX_ROWS) -> str:

@@ -103,9 +103,8 @@ class Forecast(Displayed):
                 if self._explosive(1.02) > 0.01
                 else "They are barely so, as is usual near a unit root."
             )
-            notes.append(
-                f"{self.explosive_share:.1%} of the draws are explosive; all are kept. {advice}"
-            )
+            share = f"{self.explosive_share:.1%}" if self.explosive_share >= 1e-3 else "Under 0.1%"
+            notes.append(f"{share} of the draws are explosive; all are kept. {advice}")
         return notes
 
     def blocks(self, prob: float = 0.9) -> Sequence[Block]:

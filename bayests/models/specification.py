@@ -144,6 +144,14 @@ class Specification(Displayed):
 
         return prior_predictive(self.problem(data, exog, exclude), draws, seed)
 
+    def _refuse_data(self, first_setting: object) -> None:
+        """In statsmodels, a model's first argument is its data."""
+        if isinstance(first_setting, np.ndarray | pd.Series | pd.DataFrame):
+            array = np.asarray(first_setting)
+            if array.ndim > 1 or (array.dtype.kind == "f" and array.size > 3):
+                name = type(self).__name__
+                raise ModelError(f"The data goes to fit, as in {name}().fit(data), not to {name}.")
+
     def __str__(self) -> str:
         return Displayed.__repr__(self)
 
@@ -186,6 +194,7 @@ class Autoregression(Specification):
     presample: Numbers = None
 
     def __post_init__(self) -> None:
+        self._refuse_data(self.lags)
         object.__setattr__(self, "lags", _checked_lags(self.lags))
         if self.prior is None:
             object.__setattr__(self, "prior", Minnesota())
@@ -245,9 +254,6 @@ class Autoregression(Specification):
 def _checked_lags(lags: Any) -> int | tuple[int, ...]:
     if isinstance(lags, str) or not np.iterable(lags):
         return require_count("lags", lags, least=0, most=limits.LAGS)
-    array = np.asarray(lags if isinstance(lags, np.ndarray | pd.Series | pd.DataFrame) else [])
-    if array.size and (array.ndim > 1 or array.dtype.kind == "f"):
-        raise ModelError("lags must be whole numbers. The data goes to fit: AR(2).fit(data).")
     listed = [require_count("Each of lags", lag, most=limits.LAGS) for lag in lags]
     if len(set(listed)) < len(listed):
         raise ModelError(f"lags={listed} names a lag twice. List each once.")

@@ -114,6 +114,7 @@ def test_arrays_follow_the_rows_of_the_data_as_it_was_passed(rows):
     pd.testing.assert_frame_equal(plain.pointwise, labelled.pointwise)
 
 
-def test_data_in_place_of_the_lags_is_sent_to_fit():
+@pytest.mark.parametrize("kind", [bt.AR, bt.VAR, bt.AutoAR, bt.AutoVAR])
+def test_data_in_place_of_a_setting_is_sent_to_fit(kind):
     with pytest.raises(bt.ModelError, match="data goes to fit"):
-        bt.VAR(var(2, 10))
+        kind(bt.datasets.nile() if kind.univariate else var(2, 10))

@@ -56,6 +56,7 @@ class AutoAR(Specification):
     allows_constant = True
 
     def __post_init__(self) -> None:
+        self._refuse_data(self.seasonal)
         require_choice("transform", self.transform, ("auto", *_SCALES))
         if self.seasonal is None or isinstance(self.seasonal, bool):
             return

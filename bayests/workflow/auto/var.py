@@ -76,6 +76,7 @@ class AutoVAR(Specification):
     univariate = False
 
     def __post_init__(self) -> None:
+        self._refuse_data(self.lags)
         if self.lags is not None:
             object.__setattr__(self, "lags", require_count("lags", self.lags, most=limits.LAGS))
         checked = VAR(seasonal=self.seasonal, transform=self.transform)
