@@ -24,12 +24,14 @@ class Calendar:
     label : the labels at positions on the grid.
     end : the grid position of the last step. Holidays put it past `len(index) - 1`.
     period : the steps in the natural season (a year, a week or a day), if there is one.
+    centred : as in `grids.phase`. Only fits that were saved in format 1 lack it.
     """
 
     index: pd.Index
     label: Callable[[Indices], pd.Index]
     end: int
     period: int | None = None
+    centred: bool = True
 
     def future(self, steps: int) -> pd.Index:
         """The labels of the next `steps` steps."""
@@ -69,7 +71,7 @@ class Calendar:
     @cached_property
     def _phase_of(self) -> Callable[[pd.Index], Indices]:
         assert self.period is not None
-        return partial(grids.phase, season=self.label(np.arange(self.period)))
+        return partial(grids.phase, season=self.label(np.arange(self.period)), centred=self.centred)
 
 
 def show(label: object) -> str:

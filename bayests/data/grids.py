@@ -194,8 +194,12 @@ def trading_days(index: pd.DatetimeIndex) -> Grid | None:
     return Grid(positions, label, int(week.sum()))
 
 
-def phase(labels: pd.Index, season: pd.Index) -> Indices:
-    """The place of each label in the natural season, given the labels of one whole `season`."""
+def phase(labels: pd.Index, season: pd.Index, centred: bool) -> Indices:
+    """The place of each label in the natural season, given the labels of one whole `season`.
+
+    If `centred`, times of day are moved to the middle of their slots, from where a clock change
+    cannot carry them into the next.
+    """
     stamps, whole, period = wall_clock(labels), wall_clock(season), len(season)
     step = (whole[-1] - whole[0]) / _ONE_DAY / (period - 1)
     if step > 25:
@@ -204,8 +208,7 @@ def phase(labels: pd.Index, season: pd.Index) -> Indices:
         weeks = (stamps - stamps.astype("M8[Y]")) // (7 * _ONE_DAY)
         return np.asarray(np.minimum(weeks, 51), dtype=np.intp)
     width = (_DAY if step > 0.9 else _DAY / period).to_timedelta64()
-    if width > np.timedelta64(2, "h"):
-        # From the middle of their slots, labels cannot be carried into the next by a clock change.
+    if centred and width > np.timedelta64(2, "h"):
         shift = (width // 2 - (whole[0] - whole[0].astype("M8[D]")) % width).astype("m8[s]")
         stamps, whole = stamps + shift, whole + shift
     if step > 0.9:

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from os import PathLike
 from typing import Any
 
@@ -24,7 +24,7 @@ from bayests.workflow.storage.atomic import replacing
 from bayests.workflow.storage.serial import model_from_dict, model_to_dict
 
 #: Raise this whenever an older release would misread a file, and keep reading every older format.
-FORMAT = 1
+FORMAT = 2
 
 _INPUTS = "/bayests_inputs"
 _HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -83,7 +83,7 @@ def load(path: str | PathLike[str]) -> Fit:
         netcdf.require_intact(file)
         with netcdf.open_tree(file) as tree:
             attrs = dict(tree.attrs)
-            if (found := int(attrs.get("bayests_format", 0))) == FORMAT:
+            if 1 <= (found := int(attrs.get("bayests_format", 0))) <= FORMAT:
                 return _fit(netcdf.read(tree))
     except MemoryError:
         raise
@@ -128,7 +128,8 @@ def _inputs(design: Design) -> tuple[xr.Dataset, dict[str, Any]]:
         arrays[f"{dim}_label"] = dim, ticks
     layout = {"series": table.names, "exog": design.exog_names, "labels": described}
     period = None if calendar.period is None else int(calendar.period)
-    return xr.Dataset(arrays), layout | {"end": int(calendar.end), "period": period}
+    steps = {"end": int(calendar.end), "period": period, "centred": calendar.centred}
+    return xr.Dataset(arrays), layout | steps
 
 
 def _fit(groups: dict[str, xr.Dataset]) -> Fit:
@@ -157,6 +158,8 @@ def _problem(record: Mapping[str, Any], inputs: xr.Dataset) -> Problem:
         for dim, about in record["labels"].items()
     }
     calendar = labels.calendar_on(index["grid"], index["row"], record["end"], record["period"])
+    # The seasonal effects of format 1 were fitted to slots that a clock change could shift.
+    calendar = replace(calendar, centred=record.get("centred", False))
     table = Table(inputs["data"].to_numpy(), tuple(record["series"]), calendar)
     exog = excluded = None
     if "exog" in inputs:

@@ -185,6 +185,16 @@ def test_format_1_keeps_opening():
     assert_allclose(forecast.draws, fit.idata["predictions"]["y"], rtol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["format_1_clock_change.nc", "format_2.nc"])
+def test_a_saved_fit_keeps_its_seasons_across_a_clock_change(name, tmp_path):
+    """Neither file is written again. Each holds its forecast and evidence from before saving."""
+    fit = bt.load(Path(__file__).with_name(name))
+    fit.save(tmp_path / "again.nc")
+    for each in (fit, bt.load(tmp_path / "again.nc")):
+        assert_allclose(each.forecast(4, seed=1).draws, fit.idata["predictions"]["y"], rtol=1e-9)
+        assert each.log_evidence == pytest.approx(fit.idata["predictions"].attrs["log_evidence"])
+
+
 def test_any_changed_byte_or_lost_end_is_refused(saved, tmp_path):
     whole, path = saved.read_bytes(), tmp_path / "bad.nc"
     for at in range(8, len(whole) - 30, len(whole) // 15):
@@ -197,7 +207,7 @@ def test_any_changed_byte_or_lost_end_is_refused(saved, tmp_path):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda file: file.attrs.modify("bayests_format", 2), "format 2.*Upgrade"),
+        (lambda file: file.attrs.modify("bayests_format", 3), "format 3.*Upgrade"),
         (lambda file: file.attrs.pop("bayests_format"), "not a saved fit"),
         (lambda file: file.attrs.modify("bayests_fit", "{}"), "checksum of its specification"),
         (lambda file: file["posterior/sigma"].write_direct(np.ones((2, 20))), "of 'sigma'"),
