@@ -2,7 +2,7 @@
 
     python benchmarks/competitions.py [--no-peers] [--fresh]
 
-Prints the tables of docs/auto-ar.md. AutoAR takes about two minutes. The peers take about 40 CPU
+Prints the tables of docs/auto-ar.md. AutoAR takes about two minutes. The peers take about 25 CPU
 minutes once: their forecasts and times are kept in benchmarks/.peers/competitions, and an
 interrupted run resumes. `--fresh` discards them, as a speed comparison on a new machine must.
 """
