@@ -231,8 +231,31 @@ def prior_conflict(fit: Fit) -> Finding:
     if p >= LEVEL and (dominates := fit.problem.prior_dominates):
         cause, _, advice = dominates.partition(". ")
         return Finding("note", min(p, 1), f"{cause}.", advice)
+    if p >= LEVEL and (held := _held_own_lags(fit)):
+        return held
     advice = (
         "The prior and the data disagree. Check the prior's units and centre, or loosen it; "
         "fit.plot_prior_posterior() shows both."
     )
     return _judged(min(p, 1), finding, advice, series)
+
+
+def _held_own_lags(fit: Fit) -> Finding | None:
+    """A note and no fault, because the forecasts' intervals keep their rate."""
+    design = fit.design
+    if design.n == 1 or not design.lags or len(design.rows) < design.fixed + 2 * len(design.lags):
+        return None
+    p, moves = conflict.held_own_lags(fit.draws)
+    if p >= LEVEL:
+        return None
+    series = int(np.abs(moves).argmax())
+    now = fit.draws.weights[:, design.fixed + series, series].mean()
+    finding = (
+        "The prior holds the series' own first lags away from the data. Freed, that of "
+        f"{design.table.names[series]} would move from {now:.2f} to {now + moves[series]:.2f}."
+    )
+    advice = (
+        "To read coefficients or impulse responses, and not only to forecast, loosen the prior, "
+        "as with Minnesota(1.0)."
+    )
+    return Finding("note", p, finding, advice, series)

@@ -10,6 +10,7 @@ from scipy import signal, stats
 
 import bayests as bt
 from bayests import priors
+from bayests.workflow.checking.conflict import held_own_lags
 from bayests.workflow.checking.findings import explosive
 from bayests.workflow.checking.residuals import Residuals
 from benchmarks.checks import CASES
@@ -152,3 +153,26 @@ def test_the_scatter_of_many_roots_is_not_called_an_explosion(series, coef, flag
     for data in signal.lfilter([1], [1, -coef], shocks, axis=1):
         fit = bt.VAR(1).fit(data, draws=50, seed=0)
         assert (explosive(fit).status == "flagged") == flagged
+
+
+def test_own_lags_that_a_shared_tightness_holds_are_noted():
+    shocks = np.random.default_rng(0).normal(size=(200, 12))
+    y = signal.lfilter([1], [1, -0.5], shocks, axis=0)
+
+    def finding(data, prior=None):
+        return bt.VAR(2, prior).fit(data, draws=250, seed=0).check().findings["prior against data"]
+
+    assert finding(y).status == "note"
+    assert "own first lags" in finding(y).finding
+    assert finding(y, priors.Minnesota(1.0)).status == "ok"
+    assert finding(shocks.cumsum(axis=0)).status == "ok"
+
+
+def test_a_freed_own_lag_moves_as_in_a_regression_of_the_errors():
+    y = signal.lfilter([1], [1, -0.5], np.random.default_rng(1).normal(size=(200, 3)), axis=0)
+    fit = bt.VAR(2, priors.Minnesota(0.05), trend="ct").fit(y, draws=10, seed=0)
+    coefs = fit.idata.posterior["coefs"].mean(("chain", "draw")).to_numpy()
+    rest = y[2:] - y[1:-1] @ coefs[0].T - y[:-2] @ coefs[1].T
+    own = [np.column_stack([y[1:-1, j], y[:-2, j], np.ones(198), range(198)]) for j in range(3)]
+    expected = [sm.OLS(rest[:, j], own[j]).fit().params[0] for j in range(3)]
+    np.testing.assert_allclose(held_own_lags(fit.draws)[1], expected)
