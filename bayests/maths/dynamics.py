@@ -5,7 +5,7 @@ Source: Lütkepohl (2005), New Introduction to Multiple Time Series Analysis, se
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -76,15 +76,25 @@ def is_stationary(coefs: Array) -> Mask:
     return _step_down(shrink_roots(flat, 1 - UNIT_TOLERANCE)[:, :, 0, 0]).reshape(lead)
 
 
+def predictors(coefs: Array) -> Iterator[Array]:
+    """The weights (k, draws) that best predict one series from its last k = p, ..., 1 values.
+
+    This is Durbin and Levinson's recursion, run backwards on `coefs` (draws, p). The last weight of
+    each is the partial autocorrelation at lag k.
+    """
+    rest = np.ascontiguousarray(coefs.T)
+    while len(rest):
+        yield rest
+        last, rest = rest[-1], rest[:-1]
+        rest = (rest + last * rest[::-1]) / ((1 - last) * (1 + last))
+
+
 @np.errstate(all="ignore")
 def _step_down(coefs: Array) -> Mask:
-    """Run Durbin and Levinson's recursion backwards on (draws, p): is every |PACF| below 1?"""
-    rest = np.ascontiguousarray(coefs.T)
+    """Whether every partial autocorrelation of `coefs` (draws, p) is within ±1."""
     inside = np.ones(len(coefs), dtype=bool)
-    while len(rest):
-        last, rest = rest[-1], rest[:-1]
-        inside &= np.abs(last) < 1
-        rest = (rest + last * rest[::-1]) / ((1 - last) * (1 + last))
+    for weights in predictors(coefs):
+        inside &= np.abs(weights[-1]) < 1
     return inside
 
 

@@ -6,6 +6,7 @@ Source: Bishop (2006), Pattern Recognition and Machine Learning, section 2.3.
 """
 
 from functools import cached_property
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,17 @@ def finite_array(name: str, value: ArrayLike) -> Array:
         raise ModelError(f"{name} is missing or infinite at position {place}. Give finite numbers.")
     array.flags.writeable = False
     return array
+
+
+def require_one_order(*inputs: object) -> None:
+    """Refuse pandas inputs with the same labels in different orders: they are read by place."""
+    axes = [list(map(str, axis)) for each in inputs for axis in getattr(each, "axes", ())]
+    for first, second in combinations(axes, 2):
+        if first != second and sorted(first) == sorted(second):
+            raise ModelError(
+                f"The inputs list the same labels as {first} and as {second}. Put them in one "
+                "order, as with .loc[labels]."
+            )
 
 
 def covariance_matrix(cov: ArrayLike, size: int) -> Array:
@@ -97,6 +109,7 @@ class Gaussian:
     factor: Array
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
+        require_one_order(mean, cov)
         self.mean = np.atleast_1d(finite_array("mean", mean))
         if self.mean.ndim != 1:
             raise ModelError(f"mean must be a vector, not an array of shape {self.mean.shape}.")
@@ -123,7 +136,9 @@ class Gaussian:
 
     def __repr__(self) -> str:
         mean = np.array2string(self.mean, precision=4, prefix="Gaussian(mean=")
-        cov = np.array2string(self.cov, precision=4, suppress_small=True, prefix=" " * 13)
+        # Four decimals hide rounding error, but would show a small variance as 0.
+        plain = bool(np.all((self.sd == 0) | (self.sd >= 0.1)))
+        cov = np.array2string(self.cov, precision=4, suppress_small=plain, prefix=" " * 13)
         return f"Gaussian(mean={mean},\n         cov={cov})"
 
     def logpdf(self, x: ArrayLike) -> Array:

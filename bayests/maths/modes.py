@@ -7,6 +7,8 @@ from bayests.maths.arrays import Array
 from bayests.maths.dynamics import UNIT_TOLERANCE, Complex, root_order, spectral_radius
 
 _SAME_MODULUS = 1e-8
+#: A smaller real or imaginary part is rounding error, whose sign would read as a motion.
+_ZERO = 1e-13
 
 
 def half_life(modulus: Array) -> Array:
@@ -44,7 +46,9 @@ def fixed_point(coefs: Array, intercept: Array) -> Array:
         return np.asarray(scale * np.linalg.solve(gap, target))
     left, spread, right = np.linalg.svd(gap)
     kept = spread > UNIT_TOLERANCE
-    if np.linalg.norm(target @ left[:, ~kept]) > 1e-8 * np.linalg.norm(target):
+    # A drift is judged against the intercepts that make it up, not against another series' size.
+    slack = 1e-8 * np.abs(target) @ np.abs(left) + 1e-13 * np.linalg.norm(target)
+    if (np.abs(target @ left) > slack)[~kept].any():
         raise ModelError(
             "There is no fixed point: the intercept is not in the range of I - sum(coefs), so the "
             "noise-free path drifts for ever. Set the intercept to 0, or use path()."
@@ -72,7 +76,8 @@ def eigensystem(matrix: Array) -> tuple[Complex, Complex | None]:
     tied = np.abs(roots[:, None] - roots) <= np.minimum.outer(error, error)
     repeats = tied.sum(axis=1)
     roots = tied @ roots / repeats
-    roots = np.where(np.abs(roots.imag) < 1e-14 * np.abs(roots), roots.real, roots)
+    for part in (roots.real, roots.imag):
+        part[np.abs(part) < _ZERO] = 0
     order = root_order(roots)
     defective = ((repeats > 1) & (condition > 1e6)).any()
     return roots[order], None if defective else (scale[:, None] * right)[:, order].astype(complex)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from bayests.maths.arrays import Array
-from bayests.maths.dynamics import Complex, companion, in_companion_blocks
+from bayests.maths.dynamics import Complex, companion, in_companion_blocks, predictors
 from bayests.maths.recursion import propagate
 
 
@@ -42,12 +42,13 @@ def autocovariance(coefs: Array, cov: Array, lags: int) -> Array:
 
 
 def _yule_walker(coefs: Array, cov: Array) -> Array:
-    """Solve `g[k] - sum_l coefs[l] g[|k - l|] = cov (k == 0)` for one series."""
+    """Solve for one series order by order. As one linear system, it fails on clustered roots."""
     size, p = coefs.shape[:2]
-    system, rows = np.tile(np.eye(p + 1), (size, 1, 1)), np.arange(p + 1)
-    for lag in range(1, p + 1):
-        system[:, rows, np.abs(rows - lag)] -= coefs[:, lag - 1, 0]
-    return np.asarray(np.linalg.solve(system, cov * (rows == 0)[:, None])[:, :p, :, None], float)
+    acf, unexplained = np.ones((p + 1, size)), np.ones(size)
+    for lag, weights in enumerate(reversed(list(predictors(coefs[:, :, 0, 0]))), 1):
+        acf[lag] = (weights * acf[lag - 1 :: -1]).sum(axis=0)
+        unexplained *= (1 - weights[-1]) * (1 + weights[-1])
+    return np.asarray((acf[:p] / unexplained).T[:, :, None, None] * cov[:, None])
 
 
 def _lyapunov(coefs: Array, cov: Array) -> Array:

@@ -79,10 +79,12 @@ class Description(Displayed):
     def blocks(self) -> list[Block]:
         shown = slice(1, _SHOWN_LAGS + 1)
         correlations = {"acf": self.acf.iloc[shown], "pacf": self.pacf.iloc[shown]}
+        bands = self.band.map("±{:.2g}".format)
+        within = ", ".join(f"{band} for {name}" for name, band in bands.items())
         blocks: list[Block] = [
             self.table,
             f"White noise keeps {100 * self.prob:g}% of its autocorrelations (acf) and partial "
-            f"autocorrelations (pacf) within ±{self.band.max():.2g}.",
+            f"autocorrelations (pacf) within {bands.iloc[0] if bands.nunique() == 1 else within}.",
             pd.concat(correlations, axis=1).round(2),
         ]
         if len(self.table) > 1:
@@ -130,14 +132,16 @@ def describe(data: Data, lags: int | None = None, prob: float = 0.95) -> Descrip
     if lags is None:
         lags = min(max(int(10 * np.log10(rows)), 2 * (table.period or 0)), rows // 2, limits.LAGS)
     lags = require_count("lags", lags, 1, min(rows - 1, limits.LAGS))
-    gamma = _autocovariance(values, lags)
+    gamma, divisor = _autocovariance(values, lags)
     ccf = np.clip(moments.correlations(gamma), -1, 1)
     acf = moments.own(ccf)
     pacf = moments.partial_autocorrelation(acf)
     # With gaps the ACF need not be that of any process, and the PACF ends where that shows.
     pacf[np.logical_or.accumulate(np.abs(pacf) > 1)] = np.nan
     z, known = _critical(prob), np.nan_to_num(acf[1:])
-    spread = np.maximum(1 + 2 * known.T @ known, 1 / rows) / np.minimum.outer(counts, counts)
+    # Gaps leave fewer pairs than rows. The lag with the fewest sets the band.
+    sizes = np.fmin.reduce(moments.two_sided(divisor))
+    spread = np.maximum(1 + 2 * known.T @ known, 1 / rows) / sizes
     pair = {"series": list(names), "source": list(names)}
     seasons = table.calendar.phase(np.arange(rows), table.period) if table.period else None
     by_lag = pd.RangeIndex(lags + 1, name="lag")
@@ -155,7 +159,7 @@ def describe(data: Data, lags: int | None = None, prob: float = 0.95) -> Descrip
         autocovariance=pd.DataFrame(moments.own(gamma), by_lag, names),
         acf=pd.DataFrame(acf, by_lag, names),
         pacf=pd.DataFrame(pacf, by_lag, names),
-        band=pd.Series(z / np.sqrt(counts), names),
+        band=pd.Series(z / np.sqrt(moments.own(sizes)), names),
         ccf=xr.DataArray(moments.two_sided(ccf), {"lag": np.arange(-lags, lags + 1), **pair}),
         ccf_band=xr.DataArray(z * np.sqrt(spread), pair),
         tests=pd.DataFrame([classify(series, seasons) for series in values.T], index=names),
@@ -168,8 +172,8 @@ def _critical(prob: float, count: int = 1) -> float:
     return NormalDist().inv_cdf(1 - (1 - prob) / (2 * count))
 
 
-def _autocovariance(values: Array, lags: int) -> Array:
-    """`Cov(y_i[t + k], y_j[t])` as (lags + 1, n, n), with the divisor `observed pairs + k`.
+def _autocovariance(values: Array, lags: int) -> tuple[Array, Array]:
+    """`Cov(y_i[t + k], y_j[t])` as (lags + 1, n, n), and its divisor `observed pairs + k`.
 
     That is the usual divisor, the number of rows, when there are no gaps. statsmodels' `ccovf`
     takes one pair of series at a time and no gaps.
@@ -181,7 +185,7 @@ def _autocovariance(values: Array, lags: int) -> Array:
         return np.stack([x[k:].T @ x[: len(x) - k] for k in range(lags + 1)])
 
     if seen.all():
-        return products(centred) / len(values)
+        return products(centred) / len(values), np.full((1, *seen.shape[1:] * 2), float(len(seen)))
     pairs = products(seen.astype(float))
     divisor = np.where(pairs > 0, pairs + np.arange(lags + 1)[:, None, None], np.nan)
-    return products(centred) / divisor
+    return products(centred) / divisor, divisor

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 type Nodes = Hashable | Iterable[Hashable]
 
 _FACTOR = re.compile(r"[Pp]\(([^()|]+)(?:\|([^()|]+))?\)")
+#: The signs that come with a formula copied from a typeset page.
+_TYPESET = str.maketrans("\N{DIVIDES}\N{MIDDLE DOT}\N{DOT OPERATOR}", "|**")
 _MAX_LINKS = 500_000
 
 
@@ -113,6 +115,7 @@ class Graph(Displayed):
 
 def _parse(text: str) -> dict[str, list[str]]:
     """Each node's parents in a factorization; `P(A,B|C)` is read as `P(A|C) P(B|C,A)`."""
+    text = text.translate(_TYPESET)
     if rest := _FACTOR.sub("", text).replace("*", "").strip():
         raise ModelError(f'Cannot read {rest[:40]!r}. Write factors like "P(A) P(B) P(C|A,B)".')
     parents: dict[str, list[str]] = {}

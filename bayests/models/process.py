@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from bayests import limits
+from bayests.data.calendar import show
+from bayests.data.table import as_table
 from bayests.errors import DataError, ModelError, require_count
 from bayests.maths import dynamics, modes, moments
 from bayests.maths.arrays import Array
-from bayests.maths.gaussian import Gaussian, covariance_matrix, finite_array
+from bayests.maths.gaussian import Gaussian, covariance_matrix, finite_array, require_one_order
 from bayests.maths.randomness import Seed, generator
 from bayests.maths.recursion import propagate, recurse
 from bayests.maths.responses import accumulate, responses, to_variance_shares
@@ -68,9 +70,12 @@ class Process(Displayed):
             raise ModelError(f"intercept has shape {shift.shape}. Give one number per series.")
         self._intercept = np.broadcast_to(shift, self._n)
         default = ["y"] if self._scalar else [f"y{i + 1}" for i in range(self._n)]
+        names = [names] if isinstance(names, str) and self._n == 1 else names
         self.names = tuple(str(name) for name in (default if names is None else names))
         if not len(set(self.names)) == len(self.names) == self._n:
             raise ModelError(f"names must be {self._n} different names, not {names!r}.")
+        matrices = coefs if isinstance(coefs, list | tuple) else [coefs]
+        require_one_order(pd.Series(index=list(self.names)), *matrices, cov, intercept)
         self.coefs, self.cov = self._trim(self._coefs, 2), self._trim(self._noise.cov, 2)
         self.intercept = self._trim(self._intercept)
 
@@ -140,7 +145,11 @@ class Process(Displayed):
     def pacf(self, lags: int) -> Array:
         """Each series' partial autocorrelations (lags + 1[, n]) given its own past alone."""
         acf = self.acf(require_count("lags", lags, 0, limits.LAGS)).reshape(-1, self._n)
-        return self._trim(moments.partial_autocorrelation(acf))
+        if self._n > 1:
+            return moments.partial_autocorrelation(acf)
+        # One series' own coefficients give it without the digits that a persistent ACF loses.
+        partial = [weights[-1] for weights in dynamics.predictors(self._coefs[None, :, 0, 0])]
+        return self._trim(np.vstack([1, *partial[::-1], np.zeros_like(acf)])[: len(acf)])
 
     def spectrum(self, frequencies: ArrayLike) -> Any:
         """The spectral density (f[, n, n]) at frequencies in cycles per step.
@@ -286,9 +295,14 @@ class Process(Displayed):
         self._require_stationary("stationary covariance", "Use forecast() for a given start.")
         return moments.autocovariance(self._coefs, self._noise.cov, self._count(lags, 0, "lags"))
 
-    def _rows(self, data: ArrayLike, name: str) -> Array:
-        if isinstance(data, pd.DataFrame) and sorted(map(str, data.columns)) == sorted(self.names):
+    def _rows(self, data: ArrayLike, name: str, last: int = limits.ROWS) -> Array:
+        """`data` as (rows, n). Of dated rows, only the `last` are needed."""
+        if isinstance(data, pd.Series) and set(self.names) <= set(map(str, data.index[: self._n])):
+            data = pd.DataFrame([data.to_numpy()], columns=data.index)
+        if isinstance(data, pd.DataFrame) and set(self.names) <= set(map(str, data.columns)):
             data = data.rename(columns=str)[list(self.names)]
+        if isinstance(data, pd.Series | pd.DataFrame):
+            data = _by_date(data, name, last)
         try:
             rows = finite_array(name, data)
         except ModelError as error:
@@ -302,7 +316,7 @@ class Process(Displayed):
     def _last_rows(self, data: ArrayLike, name: str = "initial") -> Array:
         if np.isscalar(data):
             data = np.full((self.order, self._n), data)
-        rows = self._rows(data, name)
+        rows = self._rows(data, name, self.order)
         if len(rows) < self.order:
             raise DataError(f"{name} has {len(rows)} rows. Give {self.order}, oldest first.")
         return rows[len(rows) - self.order :]
@@ -323,6 +337,16 @@ class Process(Displayed):
         self._require_stationary("stationary law to start from", "Pass initial, such as initial=0.")
         cov = moments.stretch_covariance(self._autocovariance(self.order - 1))
         return Gaussian(np.tile(self.mean, self.order), cov)
+
+
+def _by_date(data: "pd.DataFrame | pd.Series[Any]", name: str, last: int) -> ArrayLike:
+    """The `last` rows in the order of their dates, if they have any. None of them may be a gap."""
+    if len(data) < 2 or not isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
+        return data
+    frame = as_table(data).to_frame().tail(last)
+    for date in frame.index[frame.isna().any(axis=1)]:
+        raise DataError(f"{name} has a gap at {show(date)}. Fill it, or give rows without one.")
+    return frame
 
 
 def _lag_matrices(coefs: Array, n: int) -> Array:

@@ -91,3 +91,7 @@ def test_samples_have_the_stated_moments():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ModelError, match=message):
         call()
+
+
+def test_a_small_variance_does_not_print_as_zero():
+    assert "4.e-10" in repr(Gaussian([0, 0], [1, 4e-10]))

@@ -85,3 +85,17 @@ def test_a_season_is_named_and_does_not_cloud_the_verdict(coef, verdict, size):
 def test_exact_rules_on_dates_are_not_tested(values):
     found = describe(pd.Series(values, pd.period_range("2000", periods=40, freq="Q")))
     assert found.tests["verdict"].tolist() == ["untested"]
+
+
+def test_the_bands_hold_for_white_noise_with_gaps():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(2000, 2))
+    scattered = describe(np.where(rng.random(values.shape) < 0.5, np.nan, values), lags=300)
+    assert 0.94 < (scattered.acf[1:].abs() < scattered.band).mean(axis=None) < 0.99
+    values[1050:, 0] = values[:950, 1] = np.nan
+    overlapping = describe(values, lags=2)
+    assert_allclose(overlapping.ccf_band[0, 1], 1.96 / np.sqrt(100), rtol=0.02)
+
+
+def test_the_print_gives_each_series_its_own_band(frame):
+    assert "±0.14 for x, ±0.39 for y" in str(describe(frame.assign(y=frame.y[-25:])))

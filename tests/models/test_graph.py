@@ -88,3 +88,7 @@ def test_the_drawing_has_every_node_and_edge():
     (ax,) = Graph(TEXT).plot(given="C").axes
     assert sorted(text.get_text() for text in ax.texts) == list("ABCDE")
     assert len(ax.patches) == 5
+
+
+def test_a_formula_copied_from_a_typeset_page_is_read():
+    assert Graph("P(A)\N{MIDDLE DOT}P(B\N{DIVIDES}A)").markov_boundary("A") == {"B"}

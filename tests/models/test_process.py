@@ -197,3 +197,52 @@ def test_prints_and_plots():
     assert len(Process([1], 1).plot().axes) == 2
     total = VAR2.modes(5, HISTORY).plot().axes[1].lines[-1].get_ydata()
     assert_allclose(total, (VAR2.path(5, HISTORY) - VAR2.mean)[:, 1])
+
+
+@pytest.mark.parametrize(("root", "times"), [(0.99, 4), (0.9, 8), (-0.9, 8)])
+def test_a_repeated_root_keeps_its_variance_and_partial_autocorrelations(root, times):
+    process = Process(-np.poly([root] * times)[1:], 1)
+    weights = ArmaProcess(np.poly([root] * times)).arma2ma(10_000)
+    assert_allclose(
+        process.autocovariance(1), [weights @ weights, weights[1:] @ weights[:-1]], 1e-5
+    )
+    assert_allclose(process.pacf(times + 2)[times:], [-(root**times), 0, 0])
+
+
+def test_rounding_error_is_no_root():
+    nilpotent = Process([[5, -3, 2], [15, -9, 6], [10, -6, 4]], 1)
+    assert not nilpotent.eigenvalues.any()
+
+
+def test_a_drift_is_seen_beside_a_series_in_large_units():
+    with pytest.raises(ModelError, match="no fixed point"):
+        Process(np.diag([0.5, 1]), 1, [1e9, 1]).centred()
+
+
+def test_pandas_data_is_read_by_name_and_date():
+    frame = pd.DataFrame(HISTORY, pd.date_range("2020", periods=3), ["a", "b"])
+    expected = [1, -2] + COEFS[0] @ HISTORY[-1] + COEFS[1] @ HISTORY[-2]
+    for history in (frame[::-1], frame.assign(other=1), frame.replace(9, np.nan)):
+        assert_allclose(VAR2.forecast(history, 1).mean, expected)
+    one_lag = Process(COEFS[0], 1, names=["a", "b"])
+    assert_allclose(one_lag.path(1, frame.iloc[-1][["b", "a"]])[0], COEFS[0] @ HISTORY[-1])
+    monthly = pd.Series(1.0, pd.period_range("2020-01", periods=9, freq="M"))
+    with pytest.raises(DataError, match="gap at 2020-05"):
+        Process([0.5], 1).log_likelihood(monthly.drop(monthly.index[4]))
+
+
+def test_labelled_parameters_must_share_one_order():
+    cov, mean = pd.DataFrame(COV, ["a", "b"], ["a", "b"]), pd.Series({"b": 1, "a": 2})
+    assert_allclose(Process(COEFS, cov, mean[::-1], ["a", "b"]).intercept, [2, 1])
+    for make in (
+        lambda: Gaussian(mean, cov),
+        lambda: Process(COEFS, cov, mean),
+        lambda: Process([cov[["b", "a"]]], 1),
+        lambda: Process(COEFS, cov, names=["b", "a"]),
+    ):
+        with pytest.raises(ModelError, match="one order"):
+            make()
+
+
+def test_one_name_needs_no_list():
+    assert Process([0.5], 1, names="gdp").names == ("gdp",)
