@@ -147,8 +147,8 @@ class Dynamics(Displayed):
             low, high = np.quantile(periods, [0.05, 0.95])
             if high > 2 * low or len(periods) < 0.9 * len(self.sample):
                 cautions.append(
-                    "The draws agree on no cycle. Spare lags and series give complex roots even "
-                    "to white noise."
+                    "The draws do not agree on one cycle. Spare lags and series give complex roots "
+                    "even to white noise."
                 )
         return cautions
 

@@ -22,6 +22,7 @@ from bayests.models.display import Block, Displayed
 from bayests.models.explosive import PAST_UNIT_ROOTS, share_beyond
 from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import entry_index, interval_table
+from bayests.models.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -95,8 +96,16 @@ class Forecast(Displayed):
     def notes(self) -> list[str]:
         """What the paths are conditional on, and the share of them that is explosive."""
         notes = []
-        if self.given is not None:
-            notes.append(f"Conditional on {self.given.count().sum()} given values.")
+        if self.given is not None and (cells := self.given.notna().to_numpy()).any():
+            names = ", ".join(self.given.columns[cells.any(axis=0)])
+            notes.append(f"Conditional on {counted(cells.sum(), 'given value')} of {names}.")
+            spread = np.nanstd(self.fit.design.table.values, axis=0)
+            if (np.ptp(self.paths[:, cells], axis=0) > 1e-6 * spread[np.nonzero(cells)[1]]).any():
+                notes[-1] += " The paths scatter around any that were given with an sd."
+        if self.fit.draws.nu is not None and self.fit.design.transform.logged.any():
+            notes.append(
+                "A logged series with Student-t shocks has no mean or sd: read the median."
+            )
         if self.explosive_share > 0:
             advice = (
                 "Far ahead, the median is a better guide than the mean."

@@ -16,6 +16,7 @@ from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
 from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import interval_table
+from bayests.models.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -78,7 +79,7 @@ class Imputation(Displayed):
         if not self.mask.any():
             return ["The data has no gaps."]
         return [
-            f"{self.mask.sum()} missing values, with 90% equal-tailed intervals.",
+            f"{counted(self.values.shape[1], 'missing value')}, with 90% equal-tailed intervals.",
             self.summary(),
         ]
 

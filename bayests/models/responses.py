@@ -140,7 +140,7 @@ def irf(
         (
             order_note(chosen) if kind == "cholesky" else "",
             scale_note(design.transform, design.table.names),
-            "Summed differences are levels."
+            "Summed differences are levels, and summed differences of logs are logs."
             * bool(cumulative and design.transform.differenced.any()),
         ),
     )

@@ -1,12 +1,18 @@
 """A model in words and as an equation."""
 
 from collections.abc import Mapping
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from bayests.data.transforms import WORDS
 
 if TYPE_CHECKING:
     from bayests.models.specification import Autoregression
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 step" or "1,000 steps"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def model_name(model: "Autoregression") -> str:
@@ -17,12 +23,15 @@ def model_name(model: "Autoregression") -> str:
 
 def equation(model: "Autoregression", exog: bool = False) -> str:
     """The model's equation as plain text."""
-    lags = [f"coefs[{lag}] y[t-{lag}]" for lag in model.lag_list]
-    if len(lags) > 3:
-        lags = [lags[0], "...", lags[-1]]
+    lags = []
+    # Only consecutive lags are left to an ellipsis, which would otherwise imply the absent ones.
+    for _, run in groupby(enumerate(model.lag_list), lambda pair: pair[1] - pair[0]):
+        own = [f"coefs[{lag}] y[t-{lag}]" for _, lag in run]
+        lags += [own[0], "...", own[-1]] if len(own) > 3 else own
     terms = ["intercept"] * (model.trend != "n") + lags
     terms += ["beta x[t]"] * bool(exog or model.trend == "ct" or model.seasonal)
     scale = "sigma²" if model.univariate else "cov"
+    scale = "volatility[t]² " * (model.volatility is not None) + scale
     law = f"N(0, {scale})" if model.innovations == "normal" else f"StudentT(nu, 0, {scale})"
     return f"y[t] = {' + '.join([*terms, 'e[t]'])},   e[t] ~ {law}"
 
@@ -33,7 +42,9 @@ def describe_model(model: "Autoregression", exog: bool = False) -> str:
         model.trend
     ]
     if isinstance(model.seasonal, Mapping):
-        features += [f"{k} harmonics of period {period:g}" for period, k in model.seasonal.items()]
+        features += [
+            f"{counted(k, 'harmonic')} of period {period:g}" for period, k in model.seasonal.items()
+        ]
     elif model.seasonal:
         features += [
             "seasonal effects" + ("" if model.seasonal is True else f" of period {model.seasonal}")

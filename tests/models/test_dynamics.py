@@ -95,7 +95,7 @@ def test_the_plot_shows_the_chosen_series():
 @pytest.mark.parametrize(("coefs", "lags"), [([0], 12), ([0.9], 5), ([1.4, -0.7], 2)])
 def test_only_a_real_cycle_is_printed_without_a_caution(coefs, lags):
     fit = bt.AR(lags).fit(bt.Process(coefs, 1).simulate(200, seed=0), draws=50, seed=0)
-    assert ("agree on no cycle" in str(fit.dynamics())) == (len(coefs) == 1)
+    assert ("do not agree on one cycle" in str(fit.dynamics())) == (len(coefs) == 1)
 
 
 def test_a_large_stationary_system_is_told_why_it_seems_explosive():
