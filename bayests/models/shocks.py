@@ -52,6 +52,12 @@ def scale_note(transform: Transform, names: Sequence[str]) -> str:
     return f"The scale is the model's: {listed}."
 
 
+def scaled_names(transform: Transform, names: Sequence[str]) -> list[str]:
+    """Each name with its model's scale, such as "gdp (logs)", for a figure that stands alone."""
+    kinds = [WORDS.get(kind) for kind in transform.kinds]
+    return [f"{name} ({kind})" if kind else name for name, kind in zip(names, kinds, strict=True)]
+
+
 def order_note(order: Sequence[str]) -> str:
     """A sentence that states the assumption behind Cholesky shocks; empty for one series."""
     if len(order) == 1:

@@ -2,11 +2,21 @@
 
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 
 from bayests.errors import require_choice, require_count
 from bayests.models.schema import Names
-from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, series_panels, time_axis
+from bayests.plots.canvas import (
+    COLORS,
+    INK,
+    MUTED,
+    band,
+    literal,
+    panels,
+    series_panels,
+    time_axis,
+    whole_ticks,
+)
 from bayests.plots.compare import draw_differences
 from bayests.plots.legends import LINES, legend_of_labels, legend_of_styles, styles
 from bayests.workflow.comparing.backtest import Backtest
@@ -27,7 +37,7 @@ def plot_backtest(backtest: Backtest) -> Figure:
     }
     figure, (ranking, *axes) = panels(4, 2, (5, 3))
     draw_differences(ranking, shown["relative_crps"], shown["se"], style)
-    ranking.set_title("Relative CRPS, ±2 standard errors from the best", loc="left")
+    ranking.set_title("Relative CRPS, ±2 se from the best", loc="left")
     titles = {
         "relative_crps": "Relative CRPS (lower is better)",
         "log_score": "Log score (higher is better)",
@@ -39,7 +49,7 @@ def plot_backtest(backtest: Backtest) -> Figure:
             ax.plot(scores[score].xs(name), marker=".", **own)
         ax.set_title(title, loc="left")
         ax.set_xlabel("steps ahead")
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        whole_ticks(ax)
     axes[-1].axhline(backtest.prob, color=INK, linewidth=0.8)
     axes[-1].yaxis.set_major_formatter(PercentFormatter(1))
     legend_of_styles(figure, style)
@@ -59,9 +69,10 @@ def plot_track(backtest: Backtest, model: str, horizon: int, series: Names) -> F
         x = time_axis(ax, pd.Index(own["time"]))
         actual, lower, median, upper = own[["actual", "lower", "median", "upper"]].to_numpy().T
         missed, label = (actual < lower) | (actual > upper), f"{100 * backtest.prob:g}%"
-        ax.fill_between(x, lower, upper, color=COLORS[0], alpha=0.2, linewidth=0, label=label)
-        ax.plot(x, median, color=COLORS[0], label="median")
-        ax.plot(x, actual, color=INK, linewidth=1.2, label="data")
+        marker = "o" if len(x) == 1 else None
+        band(ax, x, lower, upper, color=COLORS[0], alpha=0.2, label=label)
+        ax.plot(x, median, color=COLORS[0], marker=marker, label="median")
+        ax.plot(x, actual, color=INK, linewidth=1.2, marker=marker, label="data")
         ax.plot(x[missed], actual[missed], ".", color=COLORS[1], label="outside")
     figure.suptitle(f"{literal(model)}, {horizon} step{'s' * (horizon > 1)} ahead")
     legend_of_labels(figure)

@@ -3,13 +3,12 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from scipy.special import ndtri
 
 from bayests.engines.draws import Draws
 from bayests.maths.arrays import Array
 from bayests.maths.dynamics import eigenvalues
-from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis
+from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis, whole_ticks
 from bayests.plots.dynamics import unit_circle
 from bayests.workflow.checking.check import Check
 from bayests.workflow.checking.findings import outlying
@@ -78,8 +77,10 @@ def _autocorrelation(ax: Axes, residuals: Residuals, series: int) -> None:
     ax.axhspan(-reach, reach, color=MUTED, alpha=0.15, linewidth=0)
     ax.vlines(residuals.lags, 0, residuals.correlations[:, series], linewidth=3)
     ax.axhline(0, color=INK, linewidth=0.8)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
-    ax.set_xlabel("lag")
+    whole_ticks(ax)
+    # A lag that was skipped would pass for one with no correlation.
+    skipped = bool(np.any(np.diff(residuals.lags) > 1))
+    ax.set_xlabel("lag" + " (only those tested)" * skipped)
 
 
 def _quantiles(ax: Axes, residuals: Residuals, series: int) -> None:

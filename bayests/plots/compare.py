@@ -11,7 +11,16 @@ from bayests.errors import require_number
 from bayests.models.fit import Fit
 from bayests.models.forecast import Forecast
 from bayests.models.schema import Names
-from bayests.plots.canvas import MUTED, density_panels, literal, panels, series_panels, time_axis
+from bayests.plots.canvas import (
+    MUTED,
+    View,
+    density_panels,
+    literal,
+    panels,
+    series_panels,
+    time_axis,
+    wrapped,
+)
 from bayests.plots.forecast import draw_history
 from bayests.plots.legends import Styles, legend_of_styles, styles
 from bayests.workflow.comparing.compare import Comparison
@@ -25,7 +34,7 @@ def draw_differences(
     for place, name in enumerate(values.index):
         ax.errorbar(values[name], -place, xerr=2 * se[name], fmt="o", color=style[name]["color"])
     ax.axvline(values.iloc[0], color=MUTED, linewidth=0.8)
-    ax.set_yticks(-np.arange(len(values)), [literal(name) for name in values.index])
+    ax.set_yticks(-np.arange(len(values)), [wrapped(literal(name), 18) for name in values.index])
     ax.set_ylim(0.5 - len(values), 0.5)
 
 
@@ -62,7 +71,9 @@ def plot_posteriors(fits: Mapping[str, Fit], parameters: Sequence[str] | None) -
         if peaks:
             # A spike is cut off, or it would flatten the other curves.
             ax.set_ylim(0, 1.05 * min(max(peaks), 2.5 * float(np.median(peaks))))
-    legend_of_styles(figure, style)
+    scales = {tuple(fit.design.transform.kinds) for fit in fits.values()}
+    caution = "The models differ in their transforms,\nso a parameter's meaning differs too"
+    legend_of_styles(figure, style, caution if len(scales) > 1 else None)
     return figure
 
 
@@ -71,16 +82,21 @@ def draw_forecasts(
 ) -> None:
     """One series' recent past, and each model's median and interval."""
     first = next(iter(forecasts.values()))
-    draw_history(ax, first.fit.design.table, column, slice(-max(3 * len(first.index), 24), None))
+    table, recent = first.fit.design.table, slice(-max(3 * len(first.index), 24), None)
+    draw_history(ax, table, column, recent)
+    paths = {name: each.paths[:, :, column] for name, each in forecasts.items()}
+    views = [View.around(own, table.values[recent, column]) for own in paths.values()]
+    view = View(np.min(views), np.max(views))
     x, marker = time_axis(ax, first.index), "o" if len(first.index) == 1 else None
-    for name, forecast in forecasts.items():
+    for name, own in paths.items():
         levels = [(1 - prob) / 2, 0.5, (1 + prob) / 2]
-        lower, median, upper = np.quantile(forecast.paths[:, :, column], levels, axis=0)
+        lower, median, upper = np.quantile(view.drawable(own), levels, axis=0)
         color = style[name]["color"]
         ax.fill_between(x, lower, upper, color=color, alpha=0.25 / len(forecasts), linewidth=0)
         for edge in (lower, upper):
             ax.plot(x, edge, linewidth=0.6, marker=marker and "_", **style[name])
         ax.plot(x, median, linewidth=1.8, marker=marker, **style[name])
+    view.hold(ax)
 
 
 def plot_forecasts(forecasts: Mapping[str, Forecast], prob: float, series: Names) -> Figure:

@@ -4,10 +4,10 @@ from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from bayests.models.describe import Description
-from bayests.plots.canvas import COLORS, MUTED, literal, panels, time_axis
+from bayests.plots.canvas import COLORS, MUTED, literal, panels, whole_ticks
+from bayests.plots.forecast import draw_history
 
 
 def plot_description(found: Description, most_pairs: int) -> Figure:
@@ -16,7 +16,7 @@ def plot_description(found: Description, most_pairs: int) -> Figure:
     figure, axes = panels(3 * len(names) + len(pairs), columns=3, size=(4, 2.3))
     for column, name in enumerate(names):
         path, acf, pacf = axes[3 * column : 3 * column + 3]
-        path.plot(time_axis(path, found.data.index), found.data.values[:, column], linewidth=1)
+        draw_history(path, found.data, column, slice(None), COLORS[0])
         path.set_title(f"{literal(name)}: {found.tests['verdict'][name]}")
         for ax, frame, title in ((acf, found.acf, "ACF"), (pacf, found.pacf, "PACF")):
             _stems(ax, frame.index[1:], frame[name].iloc[1:], found.band[name])
@@ -33,5 +33,5 @@ def _stems(ax: Axes, lags: Any, values: Any, band: float) -> None:
     ax.axhspan(-band, band, color=MUTED, alpha=0.2, linewidth=0)
     ax.axhline(0, color=MUTED, linewidth=0.8)
     ax.vlines(lags, 0, values, color=COLORS[0], linewidth=2)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    whole_ticks(ax)
     ax.set(xlabel="lag", ylim=(-1.05, 1.05))

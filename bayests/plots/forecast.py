@@ -11,18 +11,18 @@ from bayests.errors import ModelError, require_count
 from bayests.models.forecast import Forecast
 from bayests.models.imputation import Imputation
 from bayests.models.schema import Names
-from bayests.plots.canvas import COLORS, INK, fan, series_panels, time_axis
+from bayests.plots.canvas import COLORS, INK, View, fan, series_panels, time_axis
 from bayests.plots.legends import legend_of_labels
 
 
-def draw_history(ax: Axes, table: Table, column: int, rows: slice) -> None:
+def draw_history(ax: Axes, table: Table, column: int, rows: slice, color: str = INK) -> None:
     """Draw some rows of one series. A value between two gaps shows as a dot."""
     values = table.values[rows, column]
     absent = np.pad(np.isnan(values), 1, constant_values=True)
     alone = absent[:-2] & absent[2:]
     style = {"marker": ".", "markevery": alone.tolist()} if alone.any() else {}
     ax.plot(
-        time_axis(ax, table.index[rows]), values, color=INK, linewidth=1.2, label="data", **style
+        time_axis(ax, table.index[rows]), values, color=color, linewidth=1.2, label="data", **style
     )
 
 
@@ -38,9 +38,13 @@ def plot_forecast(
     for column, ax in axes.items():
         draw_history(ax, table, column, slice(first, None))
         x = time_axis(ax, forecast.index)
-        fan(ax, x, forecast.paths[:, :, column], probs)
-        if forecast.given is not None and forecast.given.iloc[:, column].notna().any():
-            ax.plot(x, forecast.given.iloc[:, column], ".", color=COLORS[1], label="given")
+        paths, known = forecast.paths[:, :, column], table.values[first:, column]
+        given = np.empty(0) if forecast.given is None else forecast.given.to_numpy()[:, column]
+        view = View.around(paths, np.append(known, given))
+        fan(ax, x, view.drawable(paths), probs)
+        if np.isfinite(given).any():
+            ax.plot(x, given, ".", color=COLORS[1], label="given")
+        view.hold(ax)
     legend_of_labels(figure)
     return figure
 

@@ -12,6 +12,7 @@ from bayests.errors import ModelError
 from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels
 
 _MAX_NODES, _MAX_EDGES = 150, 1_000
+_BEND = 0.35
 
 
 def plot_graph(graph: Any, given: set[Hashable]) -> Figure:
@@ -29,8 +30,16 @@ def plot_graph(graph: Any, given: set[Hashable]) -> Figure:
             for row, node in enumerate(layer)
         }
     points = np.array(list(places.values()), dtype=float)
-    low, high = points.min(axis=0) - 0.55, points.max(axis=0) + 0.55
     inches = max(1.4, 0.6 + 0.1 * max(len(str(node)) for node in graph))
+    bends, extremes = {}, list(points)
+    for edge in graph.edges:
+        start, end = (np.array(places[node]) for node in edge)
+        bends[edge] = _BEND * _passes_a_node(start, end, points)
+        # The middle of a bent arrow must be on the page too.
+        across, up = end - start
+        extremes.append((start + end + bends[edge] * np.array([up / inches, -across * inches])) / 2)
+    low = np.minimum(points.min(axis=0) - 0.55, np.min(extremes, axis=0) - 0.15)
+    high = np.maximum(points.max(axis=0) + 0.55, np.max(extremes, axis=0) + 0.15)
     width, height = np.minimum((high - low) * (inches, 1.0), 40)
     figure, (ax,) = panels(1, size=(width, height))
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
@@ -46,7 +55,6 @@ def plot_graph(graph: Any, given: set[Hashable]) -> Figure:
         }
         boxes[node] = ax.text(x, y, literal(node), ha="center", va="center", bbox=box)
     for parent, child in graph.edges:
-        blocked = _passes_a_node(np.array(places[parent]), np.array(places[child]), points)
         arrow = FancyArrowPatch(
             places[parent],
             places[child],
@@ -54,7 +62,7 @@ def plot_graph(graph: Any, given: set[Hashable]) -> Figure:
             patchB=boxes[child].get_bbox_patch(),
             arrowstyle="-|>",
             mutation_scale=12,
-            connectionstyle=f"arc3,rad={0.35 if blocked else 0}",
+            connectionstyle=f"arc3,rad={bends[parent, child]}",
             color=MUTED if parent in hidden else INK,
             # Drawn after the boxes, whose outlines are known only then.
             zorder=4,

@@ -39,6 +39,8 @@ def legend_of_labels(figure: Figure, title: str | None = None) -> None:
 
 def _below(figure: Figure, entries: Mapping[str, Artist], title: str | None = None) -> None:
     columns = max(1, int(12 * figure.get_figwidth() / (max(map(len, entries)) + 8)))
+    # Each further row of the legend adds to the figure, or it would squeeze the panels.
+    figure.set_figheight(figure.get_figheight() + 0.22 * ((len(entries) - 1) // columns))
     figure.legend(
         entries.values(),
         entries,

@@ -15,6 +15,7 @@ from bayests.models.schema import Names
 from bayests.plots.canvas import (
     COLORS,
     MUTED,
+    View,
     density_panels,
     fan,
     literal,
@@ -79,16 +80,13 @@ def plot_prior_predictive(result: PriorPredictive, probs: Sequence[float], serie
     for ax, column in zip(axes, columns, strict=False):
         paths, values = result.paths[:, :, column], table.values[:, column]
         x = time_axis(ax, table.index)
-        # Explosive paths would flatten all else, so the view stays near the data.
-        low, high = np.nanmin(values), np.nanmax(values)
-        reach = 5 * (high - low or 1)
-        paths = np.clip(paths, low - 100 * reach, high + 100 * reach)
+        view = View.beyond(values, 5)
+        paths = view.drawable(paths)
         fan(ax, x, paths, levels)
-        some = _until_beyond(paths[:_PATHS], low - reach, high + reach)
+        some = _until_beyond(paths[:_PATHS], *view)
         ax.plot(x, some.T, color=COLORS[0], linewidth=0.4, alpha=0.7)
         draw_history(ax, table, column, slice(None))
-        bottom, top = ax.get_ylim()
-        ax.set_ylim(max(bottom, low - reach), min(top, high + reach))
+        view.hold(ax)
         ax.set_title(f"Prior paths of {literal(table.names[column])}")
     axes[0].legend(fontsize="small", loc="upper left")
     roots = result.roots[: 1 + 4000 // max(1, result.roots.shape[1])]

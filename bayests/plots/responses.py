@@ -7,23 +7,27 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import AsinhNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from bayests.errors import ModelError, require_number
 from bayests.models.decomposition import Decomposition
 from bayests.models.forecast import check_levels
 from bayests.models.responses import ByShock, VarianceShares
 from bayests.models.schema import Names
+from bayests.models.shocks import scaled_names
 from bayests.plots.canvas import (
     COLORS,
     INK,
     MUTED,
+    View,
     fan,
     literal,
     panels,
     series_positions,
     time_axis,
+    whole_ticks,
+    wrapped,
 )
+from bayests.plots.legends import legend_of_labels
 
 _MAX_PANELS = 100
 
@@ -37,23 +41,31 @@ def plot_by_shock(result: ByShock, probs: Sequence[float], series: Names, shocks
             f"{count} panels are past the limit of {_MAX_PANELS}. Choose some, as in "
             f"plot(shocks={names[0]!r}, series={list(names[:3])})."
         )
-    size = (max(2.4, 7.5 / len(columns)), max(1.8, 3.2 / len(rows)))
+    scaled = scaled_names(result.fit.design.transform, names)
+    height = 2.4 if max(len(scaled[row]) for row in rows) > 13 else 1.8
+    size = (max(2.4, 7.5 / len(columns)), max(height, 3.2 / len(rows)))
     figure, axes = panels(count, len(columns), size, sharex=True)
+    views = [View.around(result.values[:, :, row][:, :, columns], 0) for row in rows]
     for place, ax in enumerate(axes):
         row, column = divmod(place, len(columns))
         ax.axhline(0, color=MUTED, linewidth=0.6)
-        fan(ax, np.array(result.horizons), result.values[:, :, rows[row], columns[column]], levels)
+        values = views[row].drawable(result.values[:, :, rows[row], columns[column]])
+        fan(ax, np.array(result.horizons), values, levels)
         if column:
             ax.sharey(axes[place - column])
         else:
-            ax.set_ylabel(literal(names[rows[row]]))
-        if isinstance(result, VarianceShares):
-            ax.set_ylim(0, 1.02)
+            ax.set_ylabel(literal(scaled[rows[row]]))
         if not row and len(names) > 1:
             ax.set_title(f"shock to {literal(names[columns[column]])}", size=10)
         ax.set_xlabel("horizon")
         ax.label_outer()
-    axes[0].xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
+    for row, view in enumerate(views):
+        own = axes[row * len(columns) : (row + 1) * len(columns)]
+        if isinstance(result, VarianceShares):
+            own[0].set_ylim(0, 1.02)
+        else:
+            view.hold(*own)
+    whole_ticks(axes[0], 5)
     bands = " and ".join(f"{100 * level:g}%" for level in levels)
     figure.suptitle(f"{result.title}\nmedian, with {bands} bands", size=11)
     return figure
@@ -62,7 +74,7 @@ def plot_by_shock(result: ByShock, probs: Sequence[float], series: Names, shocks
 def plot_decomposition(result: Decomposition, prob: float, series: Names) -> Figure:
     """Stacked means of the draws that do not run away. They add up, as medians would not."""
     names, prob = result.fit.design.table.names, require_number("prob", prob, below=1)
-    rows = series_positions(series, names)
+    rows, scaled = series_positions(series, names), scaled_names(result.fit.design.transform, names)
     figure, axes = panels(len(rows), size=(10, 2.6), sharex=True)
     colors = COLORS if len(names) <= len(COLORS) else mpl.color_sequences["tab20"]
     for row, ax in zip(rows, axes, strict=True):
@@ -81,23 +93,25 @@ def plot_decomposition(result: Decomposition, prob: float, series: Names) -> Fig
         if runaway.any():
             ax.set_ylim(max(bottom, -reach), min(top, reach))
         note = f" (the means omit {runaway.mean():.1%} of the draws)" if runaway.any() else ""
-        ax.set_title(f"{literal(names[row])}, less its path without shocks{note}", size=11)
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right upper", frameon=False)
+        ax.set_title(f"{literal(scaled[row])}, less its path without shocks{note}", size=11)
+    legend_of_labels(figure)
     return figure
 
 
 def plot_granger(logs: pd.DataFrame) -> Figure:
     """A cell for each source and series."""
     n, values = len(logs), logs.to_numpy()
-    side = min(2.5 + 0.5 * n, 16)
+    names = [wrapped(literal(name)) for name in logs.index]
+    lines = [name.splitlines() or [""] for name in names]
+    margin = 0.08 * max(len(line) for name in lines for line in name)
+    side = min(2 + margin + max(0.5, 0.25 * max(map(len, lines))) * n, 16)
     figure, (ax,) = panels(1, size=(side + 1, side))
     shades = AsinhNorm(linear_width=3, vmin=-30, vmax=30)
     ax.imshow(values, cmap="RdBu", norm=shades)
-    names = [literal(name) for name in logs.index]
-    ax.set_xticks(range(n), names, rotation=45, ha="right")
+    ax.set_xticks(range(n), names, rotation=45, ha="right", rotation_mode="anchor")
     ax.set_yticks(range(n), names)
     ax.set(xlabel="the past of", ylabel="helps to predict")
-    ax.set_title("Log Bayes factors: blue for a link, red against", size=11)
+    ax.set_title("Log Bayes factors: blue for, red against", size=11)
     for row, column in np.argwhere(np.isfinite(values) & (n <= 25)):
         value = values[row, column]
         color = "white" if abs(value) > 8 else INK
