@@ -52,7 +52,9 @@ def write_report(
     with replacing(path) as temporary:
         check = fit.check()
         parts = {
-            "Forecast": [_NO_FUTURE] if forecast is None else sections.forecast_parts(forecast),
+            "Forecast": [_NO_FUTURE]
+            if forecast is None
+            else sections.forecast_parts(forecast, fit),
             "Data": sections.data_parts(fit),
             "Model": sections.model_parts(fit),
             "Checks": sections.check_parts(check),
@@ -95,7 +97,10 @@ def _kind(part: object) -> str:
 def _table(frame: pd.DataFrame) -> Markup:
     frame = frame.rename(columns=dict(zip(interval_names(0.9), ("5%", "95%"), strict=True)))
     frame = frame.set_axis(frame.index.set_names([None] * frame.index.nlevels))
-    return Markup(as_html(frame, max_rows=None).replace("<td>NaN</td>", "<td></td>"))
+    head, body = as_html(frame, max_rows=None).replace("<td>NaN</td>", "<td></td>").split("<tbody>")
+    # The page wraps a long row label within its span, so that the numbers stay on the screen.
+    body = re.sub(r"(<th\b[^>]*>)(.*?)</th>", r"\1<span>\2</span></th>", body)
+    return Markup(f"{head}<tbody>{body}")
 
 
 def _subscripts(equation: str) -> Markup:

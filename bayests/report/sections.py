@@ -44,11 +44,18 @@ class Note(NamedTuple):
 type Part = str | Note | Equation | pd.DataFrame | Chart | Check
 
 
-def forecast_parts(forecast: Forecast) -> Iterator[Part]:
+def forecast_parts(forecast: Forecast, fit: Fit) -> Iterator[Part]:
     """The fan charts, and a table of as many evenly spaced steps as fit."""
     names, steps = forecast.fit.design.table.names, len(forecast.index)
     yield from (block for block in forecast.blocks() if isinstance(block, str))
-    yield from _by_series(lambda: forecast.plot(series=names[:PANELS]), names, "forecast")
+    if not np.array_equal(forecast.fit.draws.weights, fit.draws.weights):
+        yield "This forecast does not come from the fit that the rest of the page describes."
+    if regressors := forecast.fit.design.exog_names:
+        yield f"It takes the future values of {', '.join(regressors)} as known."
+    # The outer band is the table's interval.
+    yield from _by_series(
+        lambda: forecast.plot((0.5, 0.9), series=names[:PANELS]), names, "forecast"
+    )
     count = min(steps, max(2, ROWS // len(names)))
     shown = np.linspace(0, steps - 1, count).round().astype(int)
     table = replace(forecast, paths=forecast.paths[:, shown], index=forecast.index[shown]).summary()
@@ -57,6 +64,18 @@ def forecast_parts(forecast: Forecast) -> Iterator[Part]:
     yield table
     if count < steps:
         yield Note(f"The table shows {count} of the {steps:,} steps. forecast.summary() has all.")
+    if forecast.given is not None:
+        yield from _given_parts(forecast.given)
+
+
+def _given_parts(given: pd.DataFrame) -> Iterator[Part]:
+    """A scenario's conditions, which may be on series or steps that nothing else shows."""
+    values = pd.Series(given.T.stack()).dropna()
+    if len(values):
+        yield "The scenario's conditions:"
+        yield values.head(ROWS).to_frame("given")
+    if len(values) > ROWS:
+        yield Note(f"These are {ROWS} of the {len(values):,}. forecast.given has all.")
 
 
 def data_parts(fit: Fit) -> Iterator[Part]:
@@ -93,6 +112,8 @@ def model_parts(fit: Fit) -> Iterator[Part]:
         *["coefs holds the effect of each lag"] * bool(model.lag_list),
         *["x holds any trend, seasons and regressors"] * ("x[t]" in formula),
         "e is the unpredictable shock",
+        *["volatility is its size in each row, relative to a future one's"]
+        * ("volatility" in formula),
     ]
     yield Note(f"Here {'; '.join(meanings)}.")
     yield prior

@@ -123,7 +123,7 @@ def test_a_large_model_is_bounded_and_says_so(tmp_path, no_figures):
         assert said in page
     assert "autocorrelations of so many series" in page
     own = format_number(fit.summary().loc["coefs[1, s7, s7]", "mean"])
-    assert re.search(rf"own_lag\[s7\]</th>\s*<td>{own}<", page)
+    assert re.search(rf"own_lag\[s7\]</span></th>\s*<td>{own}<", page)
 
 
 @pytest.mark.parametrize(("ahead", "said"), [(0, "There is no forecast"), (3, "2015Q1 to 2015Q3")])
@@ -151,3 +151,17 @@ def test_a_long_line_becomes_an_image_and_control_characters_are_harmless():
     (panel,) = svg.chart(draw, "half", "long").panels
     assert "<image" in panel
     assert ">a\ufffdb<" in panel
+
+
+def test_a_forecast_comes_with_what_it_assumes(tmp_path):
+    data, path = noise(list("abcdefgh")), tmp_path / "report.html"
+    exog = noise(["x"], 70).cumsum()
+    fit = bt.VAR(0).fit(data, exog, **FEW)
+    scenario = fit.forecast(2, given={"h": [1.234]})
+    words = [part for part in sections.forecast_parts(scenario, fit) if isinstance(part, str)]
+    assert words[1] == "It takes the future values of x as known."
+    bt.VAR(0).fit(data, **FEW).report(path, forecast=scenario)
+    page = path.read_text("utf-8")
+    assert "does not come from the fit" in page
+    assert re.search(r"(?s)given</th>.*?>h<.*?<td>1\.234</td>", page)
+    assert ">90%</text>" in page
