@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Collection
 from pathlib import Path
+from typing import SupportsInt
 
 
 class DataError(ValueError):
@@ -19,6 +20,11 @@ class FitWarning(UserWarning):
 
 class ConvergenceWarning(FitWarning):
     """The sampler's draws may not represent the posterior."""
+
+
+def counted(count: SupportsInt, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows", for a message."""
+    return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"
 
 
 def warn(message: str, category: type[FitWarning] = FitWarning) -> None:

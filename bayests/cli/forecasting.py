@@ -16,8 +16,7 @@ from bayests.cli.outputs import PLOTS, REPORTS, TABLES, Outputs, write_plot, wri
 from bayests.cli.terminal import say, show
 from bayests.cli.wording import as_options, speaking_of_options
 from bayests.data.paths import expanded
-from bayests.data.reading.request import counted
-from bayests.errors import ModelError, require_count
+from bayests.errors import ModelError, counted, require_count
 from bayests.models.fit import Fit, warn_of_cautions
 from bayests.models.forecast import Forecast
 from bayests.models.problem import Sampling

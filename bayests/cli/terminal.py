@@ -23,7 +23,7 @@ def say(*lines: str) -> None:
 
 def show(blocks: Iterable["Block"], title: str | None = None) -> None:
     """Write paragraphs and tables to standard output."""
-    from bayests.models.display import as_text, format_number
+    from bayests.models.display import as_text, format_number, resolved
 
     if not sys.stdout.isatty():
         parts = [f"{title}\n{'=' * len(title)}"] if title else []
@@ -48,7 +48,7 @@ def show(blocks: Iterable["Block"], title: str | None = None) -> None:
             text.highlight_regex(r"(?m)^(FAILED|Warning)\b", "bold red")
         else:
             # Rich's own tables drop digits to fit. Pandas moves the last columns below instead.
-            table = block.to_string(
+            table = resolved(block).to_string(
                 float_format=format_number, max_rows=_ROWS, line_width=console.width
             )
             text = Text(_harmless(table))

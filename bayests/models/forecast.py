@@ -14,7 +14,7 @@ from bayests.data.calendar import show
 from bayests.data.design import Design
 from bayests.data.table import Future, align, by_series
 from bayests.engines import paths
-from bayests.errors import DataError, ModelError, require_count
+from bayests.errors import DataError, ModelError, counted, require_count
 from bayests.maths.arrays import Array
 from bayests.maths.quantiles import quantiles
 from bayests.maths.randomness import Seed, generator
@@ -22,7 +22,6 @@ from bayests.models.display import Block, Displayed
 from bayests.models.explosive import PAST_UNIT_ROOTS, share_beyond
 from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import entry_index, interval_table
-from bayests.models.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,12 +11,12 @@ import xarray as xr
 
 from bayests import limits
 from bayests.engines import paths
+from bayests.errors import counted
 from bayests.maths.arrays import Array, Mask
 from bayests.maths.randomness import Seed, generator
 from bayests.models.display import Block, Displayed
 from bayests.models.schema import SAMPLE_DIMS, Names, by_chain
 from bayests.models.summaries import interval_table
-from bayests.models.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

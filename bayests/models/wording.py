@@ -5,14 +5,10 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from bayests.data.transforms import WORDS
+from bayests.errors import counted
 
 if TYPE_CHECKING:
     from bayests.models.specification import Autoregression
-
-
-def counted(count: int, noun: str) -> str:
-    """Such as "1 step" or "1,000 steps"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def model_name(model: "Autoregression") -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from bayests.errors import require_choice, require_count
+from bayests.errors import counted, require_choice, require_count
 from bayests.models.schema import Names
 from bayests.plots.canvas import (
     COLORS,
@@ -74,6 +74,6 @@ def plot_track(backtest: Backtest, model: str, horizon: int, series: Names) -> F
         ax.plot(x, median, color=COLORS[0], marker=marker, label="median")
         ax.plot(x, actual, color=INK, linewidth=1.2, marker=marker, label="data")
         ax.plot(x[missed], actual[missed], ".", color=COLORS[1], label="outside")
-    figure.suptitle(f"{literal(model)}, {horizon} step{'s' * (horizon > 1)} ahead")
+    figure.suptitle(f"{literal(model)}, {counted(horizon, 'step')} ahead")
     legend_of_labels(figure)
     return figure

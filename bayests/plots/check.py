@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from scipy.special import ndtri
 
 from bayests.engines.draws import Draws
+from bayests.errors import counted
 from bayests.maths.arrays import Array
 from bayests.maths.dynamics import eigenvalues
 from bayests.plots.canvas import COLORS, INK, MUTED, literal, panels, time_axis, whole_ticks
@@ -43,7 +44,7 @@ def plot_check(check: Check, series: int | None) -> Figure:
             entitle(ax, own, title + (f", {literal(names[shown])}" if len(names) > 1 else ""))
     few = _quick_to_solve(check.fit.draws)
     unit_circle(axes[-1], eigenvalues(few.coefs).ravel(), size=8, alpha=0.4)
-    entitle(axes[-1], "explosive draws", f"Roots of {len(few)} draw{'s' * (len(few) > 1)}")
+    entitle(axes[-1], "explosive draws", f"Roots of {counted(len(few), 'draw')}")
     return figure
 
 

@@ -19,9 +19,9 @@ from bayests.data.reading.grid import (
     tidy,
 )
 from bayests.data.reading.numbers import NUMERIC
-from bayests.data.reading.request import Request, UnknownNameError, counted, some
+from bayests.data.reading.request import Request, UnknownNameError, some
 from bayests.data.reading.roles import role_of
-from bayests.errors import DataError
+from bayests.errors import DataError, counted
 from bayests.maths.arrays import Indices, Mask
 
 _METADATA = r".*\b(units?|einheit|source|quelle|notes?|stand|update[ds]?|transform|factors)\b.*"

@@ -17,8 +17,8 @@ from bayests.data.reading.dates import (
     Integers,
 )
 from bayests.data.reading.grid import Cells, in_order
-from bayests.data.reading.request import FREQUENCIES, Request, counted, either, some
-from bayests.errors import DataError
+from bayests.data.reading.request import FREQUENCIES, Request, either, some
+from bayests.errors import DataError, counted
 from bayests.maths.arrays import Array, Mask
 
 type Stamps = NDArray[np.datetime64]

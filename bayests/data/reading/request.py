@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, SupportsInt
+from typing import Any
 
 from bayests.errors import DataError
 
@@ -72,11 +72,6 @@ def failing(what: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise DataError(f"{what}: {str(error).rstrip('.')}. Check it, or save it again.") from error
-
-
-def counted(count: SupportsInt, noun: str) -> str:
-    """``1 row`` or ``1,200 rows``, for a message."""
-    return f"{int(count):,} {noun}{'s' * (int(count) != 1)}"
 
 
 def either(option: str, choices: Iterable[object]) -> str:

@@ -5,9 +5,9 @@ import numpy as np
 from bayests.data.reading.grid import TOP, Grid, matches
 from bayests.data.reading.labels import Axis
 from bayests.data.reading.numbers import MISSING, NUMERIC, SUMMARY
-from bayests.data.reading.request import Request, counted, some
+from bayests.data.reading.request import Request, some
 from bayests.data.reading.roles import role_of
-from bayests.errors import DataError
+from bayests.errors import DataError, counted
 from bayests.maths.arrays import Indices, Mask
 
 

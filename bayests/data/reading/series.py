@@ -10,9 +10,9 @@ from bayests.data.reading.codes import blank_codes
 from bayests.data.reading.dates import read_dates
 from bayests.data.reading.grid import in_order, matches, position_name
 from bayests.data.reading.numbers import PLAIN, choose_decimal, read_numbers
-from bayests.data.reading.request import Request, counted, either, some
+from bayests.data.reading.request import Request, either, some
 from bayests.data.reading.roles import role_of
-from bayests.errors import DataError
+from bayests.errors import DataError, counted
 from bayests.maths.arrays import Array, Mask
 
 #: What long tables call their one column of values.

@@ -10,8 +10,8 @@ from math import inf
 from charset_normalizer import from_bytes
 
 from bayests.data.reading.grid import TOP, Grid, require_size
-from bayests.data.reading.request import Request, counted
-from bayests.errors import DataError
+from bayests.data.reading.request import Request
+from bayests.errors import DataError, counted
 
 # "#N/A", "#DIV/0!" and "#1" are cells, not comments.
 _COMMENT = re.compile(r"\s*(#(?!N/?A\b|NV\b|[A-Z/0]+[!?]|\d)|```|sep=.$)")

@@ -17,6 +17,7 @@ from bayests.errors import (
     ConvergenceWarning,
     DataError,
     ModelError,
+    counted,
     require_choice,
     require_count,
     require_number,
@@ -151,7 +152,7 @@ class Backtest(Displayed):
         origins, steps = index.unique("origin"), index.unique("horizon").max()
         seen = "all the past" if self.window is None else f"the last {self.window:,} rows"
         head = (
-            f"Forecasts up to {steps} step{'s' * int(steps > 1)} ahead, each fitted to {seen}.\n"
+            f"Forecasts up to {counted(steps, 'step')} ahead, each fitted to {seen}.\n"
             f"Origins: {len(origins):,}, from {show(origins[0])} to {show(origins[-1])}.\n"
             "relative_crps is 1 for the naive forecast, and lower is better. "
             f"Coverage is of {100 * self.prob:g}% intervals."

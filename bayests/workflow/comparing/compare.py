@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from bayests.data.calendar import show
 from bayests.data.table import Data, Future
-from bayests.errors import ConvergenceWarning, DataError, ModelError, require_choice, warn
+from bayests.errors import ConvergenceWarning, DataError, ModelError, counted, require_choice, warn
 from bayests.maths.arrays import Array
 from bayests.maths.randomness import Seed
 from bayests.maths.threads import one_thread
@@ -276,8 +276,8 @@ def _notes(problem: Problem, walk: Walk) -> list[str]:
     name, notes = walk.entry.name, []
     if walk.refits:
         notes.append(
-            f"{name!r} has no closed form, so no evidence. Its score is from {walk.refits} NUTS "
-            f"fit{'s' * (walk.refits > 1)} and importance sampling."
+            f"{name!r} has no closed form, so no evidence. Its score is from "
+            f"{counted(walk.refits, 'NUTS fit')} and importance sampling."
         )
     elif _is_tuned(problem):
         notes.append(f"{name!r} is tuned to the data, so its evidence is not comparable.")
