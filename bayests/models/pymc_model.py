@@ -13,9 +13,11 @@ import xarray as xr
 from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.engines.nuts.likelihood import declare_missing, declare_nu, fill
+from bayests.maths.arrays import Array
 from bayests.models.problem import Problem
 from bayests.models.schema import SAMPLE_DIMS, Schema
 from bayests.priors.base import Tensor
+from bayests.priors.preconditioner import InUnits
 
 
 @dataclass
@@ -26,8 +28,17 @@ class _Layout:
     design: Design
     univariate: bool
 
-    def block(self, name: str, family: str, parameters: Mapping[str, Any], part: str) -> Tensor:
+    def block(
+        self,
+        name: str,
+        family: str,
+        parameters: Mapping[str, Any],
+        part: str,
+        unit: Array | None = None,
+    ) -> Tensor:
         shaped = {key: self.schema.shaped(part, value) for key, value in parameters.items()}
+        if unit is not None:
+            shaped["default_transform"] = InUnits(self.schema.shaped(part, unit))
         variable = getattr(pm, family)(name, **shaped, dims=self.schema.dims(part) or None)
         return self.schema.as_rows(part, variable)
 

@@ -44,10 +44,18 @@ class Layout(Protocol):
     #: Whether the model is an AR, whose variables have no `series` dimension.
     univariate: bool
 
-    def block(self, name: str, family: str, parameters: Mapping[str, Any], part: str) -> Tensor:
+    def block(
+        self,
+        name: str,
+        family: str,
+        parameters: Mapping[str, Any],
+        part: str,
+        unit: NDArray[Any] | None = None,
+    ) -> Tensor:
         """Declare `name` with the dims of `part` ("intercept", "beta" or "coefs").
 
-        The parameters and the result are shaped like that part's rows of `B`: (rows, n).
+        The parameters and the result are shaped like that part's rows of `B`: (rows, n). So is
+        `unit`, the size of a step in each entry for `pm.sample`, which suits unbounded families.
         """
 
 
@@ -84,6 +92,7 @@ class Form:
     extras : the name and shape of each of `Piece.extras`.
     rough : whether the coordinates are only roughly standard, so that tuning needs longer.
     safer : replacements for some `numbers`, which give a slower chart for when this one fails.
+    findings : reasons to doubt the draws, which the draws themselves would not show.
     """
 
     build: Callable[..., Piece]
@@ -93,6 +102,7 @@ class Form:
     extras: tuple[tuple[str, tuple[int, ...]], ...] = ()
     rough: bool = False
     safer: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    findings: tuple[str, ...] = ()
 
 
 class Bound:

@@ -68,16 +68,31 @@ def gaussian(numbers: Inputs, z: Tensor) -> Tensor:
     return numbers["left"] @ (z.reshape(shape) * numbers["spread"]) @ numbers["right"]
 
 
+def log_volume(numbers: Mapping[str, Array]) -> float:
+    """The log determinant of `gaussian`."""
+    if "dense" in numbers:
+        return float(np.linalg.slogdet(numbers["dense"]).logabsdet)
+    (k, n), logs = numbers["spread"].shape, np.log(numbers["spread"])
+    left, right = (np.linalg.slogdet(numbers[side]).logabsdet for side in ("left", "right"))
+    return float(n * left + logs.sum() + k * right)
+
+
 def fit_noise(factor: Array, count: int, mean: Array, sd: Array, variances: Array) -> Array:
     """A rough posterior mean of `cov`, under the priors `N(mean, sd²)` on `B`."""
     cov = np.diag(variances)
     for _ in range(2):
         numbers, spread = gaussian_numbers(factor, mean, sd, cov)
-        residuals = factor @ np.vstack([-numbers["centre"], np.eye(len(cov))])
-        fitted = np.sum(1 - np.minimum(spread / sd, 1) ** 2) / len(cov)
-        root = triangle(residuals, np.diag(np.sqrt(variances)))
-        cov = root.T @ root / (max(count - fitted, 0) + 1)
+        cov = refit_noise(factor, count, numbers["centre"], spread / sd, variances)
     return cov
+
+
+def refit_noise(factor: Array, count: int, centre: Array, kept: Array, variances: Array) -> Array:
+    """The same, where `B` is around `centre` and each entry has `kept` this share of its sd."""
+    n = len(variances)
+    residuals = factor @ np.vstack([-centre, np.eye(n)])
+    fitted = float(np.sum(1 - np.minimum(kept, 1) ** 2)) / n
+    root = triangle(residuals, np.diag(np.sqrt(variances)))
+    return root.T @ root / (max(count - fitted, 0) + 1)
 
 
 def unconstrained(variable: Tensor, centre: Tensor, distance: Tensor, sd: Tensor) -> Tensor:

@@ -18,6 +18,16 @@ LOCATION_SCALE = {
     "Laplace": ("mu", "b"),
     "Logistic": ("mu", "s"),
 }
+#: The families that can be positive and have a bound other than 0.
+BOUNDED = (
+    "Beta",
+    "Kumaraswamy",
+    "LogitNormal",
+    "Pareto",
+    "Triangular",
+    "TruncatedNormal",
+    "Uniform",
+)
 _POSITIVE = {"HalfNormal": "sigma", "HalfCauchy": "beta", "Exponential": "lam"}
 
 
@@ -66,10 +76,7 @@ class Dist:
         import pymc as pm
 
         # One entry of each parameter would hide a bad value elsewhere, so all are passed.
-        values = {
-            name: np.array(list(value.values()) if isinstance(value, dict) else value)
-            for name, value in self.parameters.items()
-        }
+        values = {name: _entries(value) for name, value in self.parameters.items()}
         return getattr(pm, self.family).dist(**values)
 
     def _check_with_pymc(self) -> None:
@@ -96,6 +103,13 @@ class Dist:
         except (TypeError, ValueError, AssertionError) as error:
             reason = str(error).splitlines()[0]
             raise ModelError(f"{self!r} has wrong parameters for PyMC: {reason}") from None
+
+
+def _entries(value: Numbers) -> Any:
+    """A parameter as an array. Labels are sorted, so that two parameters' entries pair up."""
+    if isinstance(value, dict):
+        return np.array(np.broadcast_arrays(*(_entries(value[key]) for key in sorted(value))))
+    return np.array(value)
 
 
 def check_dist(name: str, value: object) -> None:

@@ -10,7 +10,8 @@ from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Prior, Tensor
-from bayests.priors.distribution import LOCATION_SCALE, Dist, check_dist
+from bayests.priors.distribution import BOUNDED, LOCATION_SCALE, Dist, check_dist
+from bayests.priors.likeness import KERNELS, Likeness
 from bayests.priors.noise import Noise, build_noise, check_noise, times_whitener
 from bayests.priors.operations import inverse, log_diagonal, uncentre
 from bayests.priors.scales import Scales
@@ -55,7 +56,7 @@ class Independent(Prior):
         centred = design.terms.has_intercept and self.intercept is None
         if design.terms.has_intercept:
             mean[0] = scales.means[k:]
-        blocks = []
+        blocks, weak, is_given = [], sd.copy(), False
         for part, span in parts(design).items():
             if (dist := getattr(self, part)) is None:
                 parameters = {"mu": mean[span].copy(), "sigma": sd[span].copy()}
@@ -67,12 +68,12 @@ class Independent(Prior):
             }
             blocks.append(_Block(part, dist.family, parameters))
             if part == "intercept":
-                sd[0] = np.abs(mean[0]) + np.abs(scales.means[:k]) @ sd
-            location, scale = LOCATION_SCALE.get(dist.family, ("", ""))
-            if scale in parameters:
-                mean[span], sd[span] = parameters.get(location, 0), parameters[scale]
+                weak[0] = sd[0] = np.abs(mean[0]) + np.abs(scales.means[:k]) @ sd
+            if moments := blocks[-1].location_and_scale:
+                (mean[span], sd[span]), is_given = moments, True
         offsets = scales.means[:k] * (np.arange(k) > 0) if centred else None
-        return _Bound(tuple(blocks), Noise.of(self.sigma, self.eta, scales), offsets, mean, sd)
+        noise = Noise.of(self.sigma, self.eta, scales)
+        return _Bound(tuple(blocks), noise, offsets, mean, sd, weak, is_given)
 
 
 class _Block(NamedTuple):
@@ -82,12 +83,28 @@ class _Block(NamedTuple):
     family: str
     parameters: dict[str, Array]
 
+    @property
+    def location_and_scale(self) -> tuple[Array | float, Array] | None:
+        """Those of a family with a kernel, where its scale or precision is given."""
+        if self.family not in KERNELS:
+            return None
+        location, scale = LOCATION_SCALE.get(self.family, ("mu", "sigma"))
+        for name, power in ((scale, 1.0), ("tau", -0.5), ("lam", -0.5)):
+            if name in self.parameters:
+                return self.parameters.get(location, 0.0), self.parameters[name] ** power
+        return None
+
+    def kernel(self, x: Array) -> Array:
+        """The log density at `x` scales from the location. Other families count as normal."""
+        return KERNELS[self.family if self.location_and_scale else "Normal"](x, self.parameters)
+
 
 @dataclass(frozen=True, eq=False)
 class _Bound(Bound):
     """`offsets` holds the regressors' means if the intercept's prior is on the centred regression.
 
-    `mean` and `sd` are a Gaussian likeness of the prior, from which the chart is fitted.
+    `mean` and `sd` are a Gaussian likeness of the prior, from which the chart is fitted, and `weak`
+    holds the default sds. `is_given` says whether the likeness has any of the user's numbers.
     """
 
     blocks: tuple[_Block, ...]
@@ -95,16 +112,18 @@ class _Bound(Bound):
     offsets: Array | None
     mean: Array
     sd: Array
+    weak: Array
+    is_given: bool
 
     def declare(self, layout: Layout) -> tuple[Tensor, Tensor]:
         import pytensor.tensor as pt
 
         rows = [pt.zeros((0, layout.design.n))]
+        spans, units = parts(layout.design), np.minimum(self.sd, self.weak)
         for part, family, parameters in self.blocks:
-            centred = part == "intercept" and self.offsets is not None
-            rows.append(
-                layout.block("centred_intercept" if centred else part, family, parameters, part)
-            )
+            name = "centred_intercept" if part == "intercept" and self.offsets is not None else part
+            unit = units[spans[part]] if family in LOCATION_SCALE else None
+            rows.append(layout.block(name, family, parameters, part, unit))
         weights = pt.concatenate(rows)
         if self.offsets is not None:
             weights = weights[0].inc(-self.offsets @ weights)
@@ -117,13 +136,19 @@ class _Bound(Bound):
         if self.offsets is not None:
             offsets[:k] = self.offsets
         factor = design.factor - np.outer(design.factor[:, 0], offsets)
-        cov = charts.fit_noise(factor, count, self.mean, self.sd, self.noise.variances)
+        findings: tuple[str, ...] = ()
+        if self.is_given:
+            (sd, cov, *_), findings = self._likeness(design).main_mode(factor, count, self.noise)
+        else:
+            sd = self.sd
+            cov = charts.fit_noise(factor, count, self.mean, sd, self.noise.variances)
 
-        chart, spread = charts.gaussian_numbers(factor, self.mean, self.sd, cov)
+        chart, spread = charts.gaussian_numbers(factor, self.mean, sd, cov)
         numbers: dict[str, Any] = dict(chart)
         noise, noise_size = self.noise.numbers(cov, count)
         numbers |= noise | {"offsets": offsets, "sd": spread}
-        if "right" in numbers and not rough and np.mean((spread / self.sd) ** 2) < 0.1:
+        may_follow = "right" in numbers and not rough and self.noise.family not in BOUNDED
+        if may_follow and np.mean((spread / sd) ** 2) < 0.1:
             # Where data outweigh the prior, the spread of `B` follows the noise.
             numbers["right"] = numbers["right"] @ invert_upper(np.linalg.cholesky(cov).T)
             numbers["followers"] = np.full(design.n, float(k))
@@ -133,7 +158,15 @@ class _Bound(Bound):
         numbers["edges"] = np.array([*(spans[block.part].start for block in blocks), k])
         options = tuple((block.family, tuple(block.parameters)) for block in blocks)
         size = self.mean.size + noise_size
-        return Form(_build, (options, self.noise.option), numbers, size, rough=rough)
+        return Form(
+            _build, (options, self.noise.option), numbers, size, rough=rough, findings=findings
+        )
+
+    def _likeness(self, design: Design) -> Likeness:
+        def kernel(x: Array) -> Array:
+            return np.vstack([block.kernel(x[parts(design)[block.part]]) for block in self.blocks])
+
+        return Likeness(self.mean, self.sd, self.sd + self.weak + np.abs(self.mean), kernel)
 
     def _merged(self) -> list[_Block]:
         """Neighbouring blocks of one family as one variable, which is faster to evaluate."""

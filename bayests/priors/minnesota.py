@@ -13,7 +13,7 @@ from bayests.priors.base import Bound, Prior
 from bayests.priors.conjugate import ConjugateBound
 from bayests.priors.hierarchical import HierarchicalBound
 from bayests.priors.scales import Scales
-from bayests.priors.settings import Numbers, fit_shape, store, store_decay, store_numbers
+from bayests.priors.settings import Numbers, by_series, store, store_decay, store_numbers
 
 
 @dataclass(frozen=True, repr=False)
@@ -80,9 +80,9 @@ class Minnesota(Prior):
         scales, n, k = Scales.of(design), design.n, design.k
         psi, own = scales.shock_variances, scales.persistent
         if self.scale is not None:
-            psi = fit_shape("scale", self.scale, (n,), design)
+            psi = by_series("scale", self.scale, design)
         if self.own_lag != "auto":
-            own = fit_shape("own_lag", self.own_lag, (n,), design)
+            own = by_series("own_lag", self.own_lag, design)
         terms = scales.weak_rows()[: design.fixed]
         if self.intercept_variance is not None and design.terms.has_intercept:
             terms[0] = np.eye(1, k + n) / np.sqrt(self.intercept_variance)

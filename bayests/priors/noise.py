@@ -10,10 +10,10 @@ from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper
 from bayests.priors import charts
 from bayests.priors.base import Layout, Tensor
-from bayests.priors.distribution import Dist, check_dist
+from bayests.priors.distribution import BOUNDED, Dist, check_dist
 from bayests.priors.operations import bartlett, inverse, log_diagonal
 from bayests.priors.scales import Scales
-from bayests.priors.settings import fit_shape, store_numbers
+from bayests.priors.settings import by_series, store_numbers
 
 
 def check_noise(settings: Any) -> None:
@@ -48,7 +48,7 @@ class Noise:
                 "HalfNormal", {"sigma": 2 * scales.sds[design.k :]}, eta, scales.shock_variances
             )
         parameters = {
-            name: fit_shape(f"{name} of sigma", value, (design.n,), design)
+            name: by_series(f"{name} of sigma", value, design)
             for name, value in sigma.parameters.items()
         }
         return cls(sigma.family, parameters, eta, scales.shock_variances)
@@ -66,6 +66,16 @@ class Noise:
             0
         ]
 
+    def log_mass(self, cov: Array) -> float:
+        """The log prior mass of the matrices within a small relative distance of `cov`."""
+        import pymc as pm
+
+        sd = np.sqrt(np.diagonal(cov))
+        of_sd = pm.logp(getattr(pm, self.family).dist(**self.parameters), sd)
+        log_det = np.linalg.slogdet(cov / sd / sd[:, None]).logabsdet
+        of_correlations = (self.eta + (len(cov) - 1) / 2) * log_det
+        return float(np.sum(of_sd.eval(mode="FAST_COMPILE") + np.log(sd)) + of_correlations)
+
     @property
     def option(self) -> tuple[str, tuple[str, ...]]:
         """The `option` of `build_noise`."""
@@ -77,9 +87,11 @@ class Noise:
         numbers: dict[str, Any] = {
             f"sigma_{name}": each.squeeze() for name, each in self.parameters.items()
         }
+        if n == 1 or self.family in BOUNDED:
+            sigma = np.sqrt(np.diagonal(cov)).squeeze()
+            numbers |= {"typical": sigma, "typical_sd": sigma / np.sqrt(2 * dof)}
         if n == 1:
-            sigma = np.sqrt(cov[0, 0])
-            return numbers | {"typical": sigma, "typical_sd": sigma / np.sqrt(2 * dof)}, 1
+            return numbers, 1
         triangle, size = charts.bartlett_numbers(0, n, dof)
         numbers["whitener"] = invert_upper(np.linalg.cholesky(cov * dof).T)
         numbers["sigma_power"] = 2.0 - 2 * self.eta - n
@@ -99,17 +111,29 @@ def build_noise(
 
     family = getattr(pm, option[0])
     parameters = {name: numbers[f"sigma_{name}"] for name in option[1]}
-    if "typical" in numbers:
+    if "whitener" not in numbers:
         sigma, sd = family("sigma", **parameters), numbers["typical_sd"]
         value = charts.unconstrained(sigma, numbers["typical"], sd * z[0], sd)
         return 1 / sigma[None, None], {sigma: value}, 0.0
     whitener = pm.Flat("whitener", shape=numbers["whitener"].shape)
     sigma = pt.sqrt((inverse(whitener) ** 2).sum(axis=0))
     # The LKJ density and the Jacobian from sds and correlations to W are both powers.
-    of_sigma = pm.logp(family.dist(**parameters), sigma) + numbers["sigma_power"] * pt.log(sigma)
-    pm.Potential("noise", of_sigma.sum() + log_diagonal(numbers["powers"], whitener))
+    of_sigma = numbers["sigma_power"] * pt.log(sigma)
     standard, log_jacobian = bartlett(z, numbers["mode"], numbers["height"])
-    return whitener, {whitener: numbers["whitener"] @ standard}, log_jacobian
+    values, result = {whitener: numbers["whitener"] @ standard}, whitener
+    if "typical" in numbers:
+        # NUTS cannot cross a bound, so the logs of these sds are mapped to sds within it.
+        typical, within = (
+            numbers["typical"],
+            family("sigma", **parameters, shape=numbers["powers"].shape),
+        )
+        distance = typical * (pt.log((inverse(values[whitener]) ** 2).sum(axis=0) / typical**2) / 2)
+        values[within] = charts.unconstrained(within, typical, distance, numbers["typical_sd"])
+        of_sigma, result = of_sigma - pt.log(sigma), whitener * (sigma / within)[:, None]
+    else:
+        of_sigma += pm.logp(family.dist(**parameters), sigma)
+    pm.Potential("noise", of_sigma.sum() + log_diagonal(numbers["powers"], whitener))
+    return result, values, log_jacobian
 
 
 def times_whitener(unscaled: Tensor, whitener: Tensor) -> Tensor:

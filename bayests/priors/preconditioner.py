@@ -1,4 +1,4 @@
-"""A linear PyMC transform, so that `pm.sample` copes with nearly collinear lags."""
+"""Linear PyMC transforms, so that `pm.sample` copes with nearly collinear lags and any units."""
 
 import numpy as np
 import pytensor.tensor as pt
@@ -26,3 +26,22 @@ class Preconditioner(Transform):  # type: ignore[misc]
     def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
         left, right = (np.linalg.slogdet(each).logabsdet for each in (self.left, self.right))
         return pt.as_tensor(len(self.right) * left + len(self.left) * right)
+
+
+class InUnits(Transform):  # type: ignore[misc]
+    """Sample `z` in place of `unit * z`, entry by entry. The model is unchanged."""
+
+    name = "scaled"
+    ndim_supp = 0
+
+    def __init__(self, unit: Array) -> None:
+        self.unit = unit
+
+    def forward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return value / self.unit
+
+    def backward(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return value * self.unit
+
+    def log_jac_det(self, value: Tensor, *inputs: Tensor) -> Tensor:
+        return pt.zeros_like(value) + np.log(self.unit)

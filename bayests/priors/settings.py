@@ -1,28 +1,30 @@
 """Check the numbers that users give a prior, and lay them out like the coefficients."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from bayests.data.design import Design
-from bayests.errors import ModelError, require_number
+from bayests.errors import ModelError, require_number, warn
 from bayests.maths.arrays import Array
 
-#: A number, an array, or values by series name. Arrays are stored as nested tuples.
+#: A number, an array, or values by label. They are stored as nested tuples and dicts.
 type Numbers = Any
+#: What the entries along an axis are, and their labels.
+type Labels = tuple[str, Sequence[str | int]]
+
+#: The order in which the posterior's variables have their dims.
+_DIMS = ("lag", "series", "source", "series_bis", "regressor")
 
 
 def freeze(name: str, value: Numbers, positive: bool = False) -> Numbers:
     """`value` as plain floats, or a `ModelError` unless all are finite (and positive)."""
     if value is None:
         return None
-    if isinstance(value, pd.Series) and value.index.dtype.kind != "i":
-        value = value.to_dict()
-    if isinstance(value, pd.DataFrame):
-        value = value.to_dict("index")
-    if isinstance(value, Mapping):
+    if isinstance(value := _by_label(name, value), Mapping):
         return {str(key): freeze(name, each, positive) for key, each in value.items()}
     try:
         array = np.asarray(value)
@@ -33,6 +35,24 @@ def freeze(name: str, value: Numbers, positive: bool = False) -> Numbers:
     if positive and array.min() <= 0:
         raise ModelError(f"{name} must be above 0, not {array.min():g}.")
     return _tuples(array.astype(float).tolist())
+
+
+def _by_label(name: str, value: Numbers) -> Numbers:
+    """A pandas or xarray object that has labels, as a dict along its first axis."""
+    if isinstance(value, xr.DataArray):
+        value = value.transpose(*(dim for dim in _DIMS if dim in value.dims), ...)
+        if not value.indexes:
+            return value.to_numpy()
+        index, entries = value.get_index(value.dims[0]), list(value)
+    elif isinstance(value, pd.DataFrame):
+        index, entries = value.index, [dict(row.items()) for _, row in value.iterrows()]
+    elif isinstance(value, pd.Series) and not value.index.equals(pd.RangeIndex(len(value))):
+        index, entries = value.index, list(value)
+    else:
+        return value
+    if index.has_duplicates:
+        raise ModelError(f"{name} has the labels {list(index)}. Give each only once.")
+    return dict(zip(index, entries, strict=True))
 
 
 def _tuples(value: Any) -> Any:
@@ -62,24 +82,38 @@ def store_decay(settings: Any, most: float) -> None:
     object.__setattr__(settings, "decay", decay)
 
 
-def _ordered(name: str, value: Numbers, design: Design) -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    names = design.table.names
-    if set(value) != set(names):
-        raise ModelError(f"{name} names {list(value)}, but the series are {list(names)}.")
-    return [_ordered(name, value[series], design) for series in names]
+def _depth(value: Numbers) -> int:
+    """The number of axes that `value` has, with labels or without."""
+    if isinstance(value, Mapping):
+        return 1 + max(map(_depth, value.values()), default=0)
+    return np.ndim(value)
 
 
-def fit_shape(name: str, value: Numbers, shape: tuple[int, ...], design: Design) -> Array:
-    """`value` broadcast to `shape`; a dict is ordered like the series."""
-    array = np.asarray(_ordered(name, value, design), dtype=float)
+def fit_shape(
+    name: str, value: Numbers, shape: tuple[int, ...], labels: Sequence[Labels] = ()
+) -> Array:
+    """`value` broadcast to `shape`. A dict fills the last axis that has its keys as `labels`."""
+    if isinstance(value, Mapping):
+        for axis in reversed(range(len(labels) - _depth(value) + 1)):
+            if set(value) == set(keys := [str(label) for label in labels[axis][1]]):
+                inner = shape[axis + 1 :], labels[axis + 1 :]
+                return np.broadcast_to([fit_shape(name, value[key], *inner) for key in keys], shape)
+        axes = ", then ".join(f"the {kind} are {list(each)}" for kind, each in labels)
+        raise ModelError(
+            f"{name} names {list(value)}, but {axes or 'it takes no labels there'}. Label every "
+            f"entry, with the axes in that order, or give an array of shape {shape}."
+        )
     try:
-        return np.broadcast_to(array, shape)
+        return np.broadcast_to(np.asarray(value, dtype=float), shape)
     except ValueError:
         raise ModelError(
-            f"{name} has shape {array.shape}, but this model needs one number or shape {shape}."
+            f"{name} has shape {np.shape(value)}, but this model needs one number or shape {shape}."
         ) from None
+
+
+def by_series(name: str, value: Numbers, design: Design, axes: int = 1) -> Array:
+    """`value` as an array whose `axes` each run over the series."""
+    return fit_shape(name, value, (design.n,) * axes, [("series", design.table.names)] * axes)
 
 
 def parts(design: Design) -> dict[str, slice]:
@@ -95,14 +129,24 @@ def parts(design: Design) -> dict[str, slice]:
 
 def as_rows(name: str, value: Numbers, part: str, design: Design) -> Array:
     """`value`, shaped like the posterior variable `part`, as that part's rows of `B`."""
-    n, span = design.n, parts(design)[part]
+    n, span, series = design.n, parts(design)[part], ("series", design.table.names)
     if n == 1 and np.ndim(value) == 1:
-        return fit_shape(name, value, (span.stop - span.start,), design)[:, None]
-    if part == "coefs":
-        return fit_shape(name, value, (len(design.lags), n, n), design).mT.reshape(-1, n)
+        return fit_shape(name, value, (span.stop - span.start,))[:, None]
+    if part == "intercept":
+        return by_series(name, value, design)[None]
     if part == "beta":
-        return fit_shape(name, value, (n, span.stop - span.start), design).T
-    return fit_shape(name, value, (n,), design)[None]
+        regressors = design.fixed_names[span]
+        return fit_shape(name, value, (n, len(regressors)), [series, ("regressors", regressors)]).T
+    shape = (len(design.lags), n, n)
+    coefs = fit_shape(name, value, shape, [("lags", design.lags), series, series])
+    is_by_lag = isinstance(value, Mapping) and set(value) != set(design.table.names)
+    if _depth(value) == 1 and not is_by_lag and np.ptp(coefs):
+        warn(
+            f"{name} is read as one number for each source series, alike in every equation and at "
+            "every lag. For numbers by lag, give a dict such as {1: 0.5, 2: 0.2}; for own lags, a "
+            f"matrix. An array of shape {shape} (lag, series, source) says either."
+        )
+    return coefs.mT.reshape(-1, n)
 
 
 def coefficient_table(settings: object, name: str, default: Array, design: Design) -> Array:
@@ -118,6 +162,10 @@ def coefficient_table(settings: object, name: str, default: Array, design: Desig
     if general is not None and whole and not isinstance(general, Mapping):
         table[:] = np.reshape(general, (k, -1) if shape else ())
         general = None
+    if general is not None and not design.lags and _depth(general) == 1:
+        warn(
+            f"{name} is for the lags, and this model has none. Use intercept_{name} or beta_{name}."
+        )
     for part, span in parts(design).items():
         field = name if part == "coefs" else f"{part}_{name}"
         value = general if part == "coefs" else getattr(settings, field)
@@ -128,11 +176,9 @@ def coefficient_table(settings: object, name: str, default: Array, design: Desig
 
 def covariance(name: str, value: Numbers, design: Design, power: int = 1) -> Array:
     """(n, n) from a matrix, or from the diagonal's entries raised to `power`."""
-    value = _ordered(name, value, design)
-    if np.ndim(value) < 2:
-        diagonal = fit_shape(name, freeze(name, value, positive=True), (design.n,), design)
-        return np.diag(diagonal**power)
-    return positive_definite(name, fit_shape(name, value, (design.n, design.n), design))
+    if _depth(value) < 2:
+        return np.diag(by_series(name, freeze(name, value, positive=True), design) ** power)
+    return positive_definite(name, by_series(name, value, design, axes=2))
 
 
 def positive_definite(name: str, matrix: Array) -> Array:

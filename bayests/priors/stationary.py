@@ -14,7 +14,7 @@ from bayests.priors.base import Bound, Form, Layout, Prior, Tensor
 from bayests.priors.distribution import Dist
 from bayests.priors.noise import Noise, check_noise
 from bayests.priors.scales import SLOPE_SD, Scales
-from bayests.priors.settings import Numbers, fit_shape, store, store_decay, store_numbers
+from bayests.priors.settings import Numbers, by_series, store, store_decay, store_numbers
 
 #: The most coefficients, over all equations. The sampler's chart is a dense matrix of this order.
 COEFFICIENTS = 1_000
@@ -64,9 +64,9 @@ class Stationary(Prior):
         scales, k, n = Scales.of(design), design.k, design.n
         mean, sd = scales.means[k:], SLOPE_SD * scales.sds[k:]
         if self.mean is not None:
-            mean = fit_shape("mean", self.mean, (n,), design)
+            mean = by_series("mean", self.mean, design)
         if self.mean_sd is not None:
-            sd = fit_shape("mean_sd", self.mean_sd, (n,), design)
+            sd = by_series("mean_sd", self.mean_sd, design)
         lag, series, source = np.indices((design.order, n, n))
         # As with LKJ, the matrices' density makes the scalar partial correlations independent.
         shapes = self.concentration * (lag + 1.0) ** self.decay + (series + n - 1 - source) / 2

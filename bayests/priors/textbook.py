@@ -45,8 +45,9 @@ class _Textbook(Prior):
         k, n = design.k, design.n
         mean = coefficient_table(self, "mean", np.zeros((k, n)), design)
         if self.row_cov is not None:
+            labels = [("series", design.table.names)] * 2 if k == n else []
             row_cov = positive_definite(
-                "row_cov", fit_shape("row_cov", self.row_cov, (k, k), design)
+                "row_cov", fit_shape("row_cov", self.row_cov, (k, k), labels)
             )
             return ConjugateBound(Conjugate.from_moments(mean, row_cov, scale, dof))
         sd = coefficient_table(self, "sd", np.full((k, n), np.nan), design)

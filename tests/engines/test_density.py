@@ -23,6 +23,7 @@ CASES = {
     "known noise": (bt.VAR(1, Normal(0.1, 2, [[2, 1], [1, 3]]), volatility=VOLATILE), YY),
     "bounded": (bt.AR(2, BOUNDED), Y),
     "lkj": (bt.VAR(1, LKJ), var(3, 40)),
+    "bounded sds": (bt.VAR(1, Independent(sigma=Dist("Uniform", lower=0.2, upper=1))), YY),
     "t": (bt.AR(1, Independent(), innovations="student_t"), Y),
     "t with gaps": (bt.VAR(1, transform={"a": "diff"}, innovations="student_t"), HOLED),
 }

@@ -74,7 +74,7 @@ def sample(
         shorter = {"target_accept": 0.995} if result.diverged else {}
         thin = _THIN if result.slow else 1
         result = attempt(target.safer, _careful_settings(target) | shorter, thin)
-    return result
+    return result._replace(findings=[*result.findings, *target.form.findings])
 
 
 def _first_settings(target: Target) -> dict[str, Any]:
