@@ -20,7 +20,7 @@ from scipy.special import gammaln
 from bayests.errors import ModelError
 from bayests.maths.arrays import Array, times
 from bayests.maths.marginals import Marginal, StudentT, noise_marginals
-from bayests.maths.posterior import Sample, Updatable
+from bayests.maths.posterior import Sample, Updatable, as_weights, upper_root
 from bayests.maths.threads import in_blocks
 
 _BLOCK_CELLS = 200_000
@@ -138,10 +138,10 @@ class Conjugate(Updatable):
         cls, mean: ArrayLike, row_cov: ArrayLike, scale: ArrayLike, dof: float
     ) -> "Conjugate":
         """From `mean` (k, n), `row_cov` (k, k), `scale` (n, n) and the degrees of freedom."""
-        scale_root = np.linalg.cholesky(np.atleast_2d(np.asarray(scale, dtype=float))).T
-        precision_root = invert_upper(np.linalg.cholesky(np.asarray(row_cov, dtype=float)).T).T
+        scale_root = upper_root("scale", scale)
+        precision_root = invert_upper(upper_root("row_cov", row_cov)).T
         k, n = len(precision_root), len(scale_root)
-        centre = precision_root @ np.asarray(mean, dtype=float).reshape(k, n)
+        centre = precision_root @ as_weights("mean", mean, k, n)
         rows = np.block([[precision_root, centre], [np.zeros((n, k)), scale_root]])
         return cls(triangle(rows), k, dof)
 
@@ -154,6 +154,10 @@ class Conjugate(Updatable):
     def n(self) -> int:
         """The number of columns of `Y`."""
         return len(self.factor) - self.k
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.k, self.n
 
     @property
     def is_proper(self) -> bool:

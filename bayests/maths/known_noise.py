@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper, triangle
 from bayests.maths.gaussian import Gaussian
 from bayests.maths.marginals import Marginal, Moments, StudentT
-from bayests.maths.posterior import Sample, Updatable
+from bayests.maths.posterior import Sample, Updatable, as_weights, upper_root
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,11 @@ class KnownNoise(Updatable):
     @classmethod
     def from_moments(cls, mean: ArrayLike, sd: ArrayLike, cov: ArrayLike) -> "KnownNoise":
         """From independent entries with `mean` (k, n) and `sd` (k, n), and the noise's `cov`."""
-        centre, spread = np.broadcast_arrays(np.asarray(mean, float), np.asarray(sd, float))
+        n = len(upper_root("cov", cov))
+        k = max(np.atleast_1d(each).shape[0] for each in (mean, sd))
+        centre, spread = as_weights("mean", mean, k, n), as_weights("sd", sd, k, n)
+        if not np.all(spread > 0):
+            raise ModelError(f"sd must be above 0, not {spread.min():g}.")
         rows = np.column_stack([np.eye(centre.size), centre.ravel()]) / spread.reshape(-1, 1)
         return cls(
             np.vstack([rows, np.zeros(centre.size + 1)]), np.atleast_2d(np.asarray(cov, float))
@@ -41,7 +46,6 @@ class KnownNoise(Updatable):
 
     @property
     def shape(self) -> tuple[int, int]:
-        """The shape of `B`."""
         return (len(self.factor) - 1) // len(self.cov), len(self.cov)
 
     @cached_property

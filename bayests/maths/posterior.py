@@ -1,11 +1,13 @@
 """What every closed-form law of a regression offers."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bayests.errors import DataError, ModelError
 from bayests.maths.arrays import Array
 from bayests.maths.marginals import Marginal
 
@@ -28,8 +30,37 @@ class Law(Protocol):
         """Independent draws."""
 
 
+def as_weights(name: str, value: ArrayLike, k: int, n: int) -> Array:
+    """`value` shaped like `B` (k, n). It may be one number, or a vector if `k` or `n` is 1."""
+    array = np.asarray(value, dtype=float)
+    if array.shape == (k * n,) and 1 in (k, n):
+        array = array.reshape(k, n)
+    if array.shape not in ((), (1,), (k, 1), (1, n), (k, n)) or not np.isfinite(array).all():
+        raise ModelError(
+            f"{name} must be finite, with a row for each column of x and a column for each of y: "
+            f"shape {(k, n)}. It has shape {array.shape}."
+        )
+    return np.broadcast_to(array, (k, n))
+
+
+def upper_root(name: str, value: ArrayLike) -> Array:
+    """The upper Cholesky factor of a covariance matrix, or of one variance."""
+    matrix = np.atleast_2d(np.asarray(value, dtype=float))
+    with suppress(np.linalg.LinAlgError):
+        root = np.linalg.cholesky(matrix).T
+        sds = np.linalg.norm(root, axis=0)
+        if np.all(np.abs(matrix - matrix.T) <= 1e-4 * np.outer(sds, sds)):
+            return root
+    raise ModelError(f"{name} must be a symmetric, positive definite matrix.")
+
+
 class Updatable(ABC):
     """A law that stays in its family as it takes in rows."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, int]:
+        """The shape (k, n) of `B`."""
 
     @abstractmethod
     def absorb(self, rows: Array, count: int) -> Self:
@@ -42,7 +73,16 @@ class Updatable(ABC):
 
     def update(self, x: ArrayLike, y: ArrayLike) -> Self:
         """The posterior after more rows. Updating in parts equals updating at once."""
-        rows = np.column_stack([np.asarray(x, dtype=float), np.asarray(y, dtype=float)])
+        (k, n), (x, y) = self.shape, (np.asarray(each, dtype=float) for each in (x, y))
+        left, right = (each[:, None] if each.ndim == 1 else each for each in (x, y))
+        if left.shape[1:] != (k,) or right.shape != (len(left), n):
+            raise DataError(
+                f"x and y must have the shapes (rows, {k}) and (rows, {n}), not {x.shape} and "
+                f"{y.shape}."
+            )
+        rows = np.hstack([left, right])
+        for row in np.flatnonzero(~np.isfinite(rows).all(axis=1))[:1]:
+            raise DataError(f"Row {row} of x or y is missing or infinite. Leave it out.")
         return self.absorb(rows, len(rows))
 
     def log_evidence(self, x: ArrayLike, y: ArrayLike) -> float:

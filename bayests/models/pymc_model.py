@@ -13,6 +13,7 @@ import xarray as xr
 from bayests.data.design import Design
 from bayests.data.unknowns import Unknowns
 from bayests.engines.nuts.likelihood import declare_missing, declare_nu, fill
+from bayests.errors import ModelError
 from bayests.maths.arrays import Array
 from bayests.models.problem import Problem
 from bayests.models.schema import SAMPLE_DIMS, Schema
@@ -96,8 +97,18 @@ def build_model(problem: Problem) -> pm.Model:
 
 
 def added_variables(problem: Problem, idata: xr.DataTree) -> dict[str, xr.DataArray]:
-    """The variables of a posterior that `build_model` does not declare."""
-    ours = build_model(problem).named_vars
+    """The variables of a posterior that `build_model` does not declare.
+
+    Another model's coefficients would pass for such variables, so its draws are refused.
+    """
+    model = build_model(problem)
+    ours, columns = model.named_vars, list(model.coords["column"])
+    inputs = idata.children.get("constant_data", xr.DataTree())
+    if set(theirs := list(inputs.indexes.get("column", columns))) != set(columns):
+        raise ModelError(
+            f"These draws are of a model with the regressors {theirs}, but this model's are "
+            f"{columns}. Use the model and the exog that to_pymc was given."
+        )
     return {
         str(name): variable.drop_vars(SAMPLE_DIMS, errors="ignore").transpose(*SAMPLE_DIMS, ...)
         for name, variable in idata["posterior"].to_dataset().data_vars.items()

@@ -161,6 +161,8 @@ def test_the_plain_model_samples_and_comes_back():
     assert fit.forecast(2).index[0] == y.index[-1] + 1
     with pytest.raises(bt.ModelError, match="lag"):
         bt.AR(3).from_posterior(y, idata)
+    with pytest.raises(bt.ModelError, match="the regressors"):
+        bt.AR(2, trend="n").from_posterior(y, idata)
 
 
 @pytest.mark.parametrize("prior", [Minnesota(), Independent()])

@@ -119,3 +119,22 @@ def test_covariance_moments_match_scipy():
     theirs, ours = stats.invwishart(posterior.dof, posterior.scale), posterior.marginals()["cov"]
     np.testing.assert_allclose(ours.mean, theirs.mean())
     np.testing.assert_allclose(ours.sd**2, theirs.var())
+
+
+LAW, ROWS = Conjugate.from_moments(0, np.eye(3), 2, 4), np.arange(12.0).reshape(4, 3)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: Conjugate.from_moments(ROWS[:2], np.eye(3), np.eye(2), 4), r"shape \(3, 2\)"),
+        (lambda: Conjugate.from_moments([0, 0], [[1, 0.9], [0, 1]], 1, 4), "symmetric"),
+        (lambda: KnownNoise.from_moments(ROWS[:2], 1, np.eye(2)), "a column for each of y"),
+        (lambda: KnownNoise.from_moments([0, 0], [0, 1], 1), "sd must be above 0"),
+        (lambda: LAW.update(ROWS[:, 0], ROWS), r"\(rows, 3\) and \(rows, 1\)"),
+        (lambda: LAW.update(ROWS, [1, 2, np.nan, 4]), "Row 2"),
+    ],
+)
+def test_arrays_that_do_not_fit_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()

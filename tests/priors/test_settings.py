@@ -73,3 +73,15 @@ def test_a_familys_parameters_pair_up_by_label():
     with bt.VAR(1, prior).to_pymc(DATA) as model:
         drawn = model["coefs"].eval(mode="FAST_COMPILE")
     np.testing.assert_allclose(drawn[0], lower + 0.005, atol=0.005)
+
+
+def test_the_plain_model_moves_in_the_datas_units():
+    """A unit step, such as the jitter of `pm.sample`, costs the same in any units."""
+    costs = []
+    for units in ([1, 1], [1e3, 1e-3]):
+        model = bt.VAR(1, Independent()).to_pymc(DATA * units)
+        value = model.rvs_to_values[model["coefs"]]
+        density = model.logp(model["coefs"])
+        at = (density.eval({value: np.full((1, 2, 2), z)}, mode="FAST_COMPILE") for z in (0.0, 1.0))
+        costs.append(np.subtract(*at))
+    assert costs[0] == pytest.approx(costs[1])
