@@ -80,7 +80,8 @@ class Likeness:
         for _ in range(_ROUNDS):
             numbers, spread = charts.gaussian_numbers(factor, self.mean, sd, cov)
             cov = charts.refit_noise(factor, count, numbers["centre"], spread / sd, noise.variances)
-            x = np.hypot(numbers["centre"] - self.mean, spread) / self.scale
+            # Nearer to the location, a kernel's slope is lost to rounding.
+            x = np.maximum(np.hypot(numbers["centre"] - self.mean, spread) / self.scale, 1e-6)
             slope = (self.kernel(x) - self.kernel(1.001 * x)) / (0.001 * 1.0005 * x)
             sd = self.scale * np.sqrt(x / slope)
             log_likelihood = -count / 2 * float(np.linalg.slogdet(cov).logabsdet)

@@ -33,6 +33,7 @@ def form_of(dist):
         (Dist("Laplace", mu=0, b=0.002), stats.laplace(0, 0.002)),
         (Dist("Laplace", mu=0, b=0.001), stats.laplace(0, 0.001)),
         (Dist("Logistic", mu=0, s=0.002), stats.logistic(0, 0.002)),
+        (Dist("Logistic", mu=0, s=1e17), stats.logistic(0, 1e17)),
         (Dist("Cauchy", alpha=0, beta=0.001), stats.cauchy(0, 0.001)),
         (Dist("StudentT", nu=7, mu=0, sigma=0.001), stats.t(7, 0, 0.001)),
     ],
