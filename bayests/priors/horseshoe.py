@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bayests.data.design import Design
-from bayests.errors import ModelError
+from bayests.errors import DataError, ModelError
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import invert_upper
 from bayests.maths.shrinkage import precisions, precisions_adjoint, ridge, ridge_adjoint
@@ -22,6 +22,8 @@ from bayests.priors.settings import parts, store_numbers
 WORK = 100_000_000
 #: The posterior sds from 0 at which the chart takes a coefficient to be clearly large.
 _CLEAR = 4.0
+#: The least share of a column that survives in `X'X`, which the chart forms.
+_DIGITS = 2e-7
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,6 +120,13 @@ class _Bound(Bound):
         k, n, count, first = design.k, design.n, len(design.rows), len(self.intercept_sd)
         offsets = np.append(0, self.means[1:])
         factor = design.factor - np.outer(design.factor[:, 0], offsets)
+        explained = np.diagonal(factor) < _DIGITS * np.linalg.norm(factor, axis=0)
+        if explained[:k].any() and np.any(noiseless := self.unit[0] < _DIGITS * self.ratio[0]):
+            raise DataError(
+                f"{design.table.names[noiseless.argmax()]!r} follows its lags with next to no "
+                "noise, and some regressors repeat others, so Horseshoe cannot be sampled. Use "
+                "fewer lags, or Minnesota()."
+            )
         mean, spread, cov = self._sparse_fit(factor, count)
         whitener = invert_upper(np.linalg.cholesky(cov).T)
         coupling = (whitener * np.diagonal(whitener)).T

@@ -110,3 +110,8 @@ def test_refusals():
         bt.AR(0, Horseshoe()).problem(ar([0.5], 30))
     with pytest.raises(bt.ModelError, match="at most 464"):
         bt.AR(500, Horseshoe()).problem(ar([0.5], 1200))
+
+
+def test_a_series_without_noise_is_refused_before_sampling():
+    with pytest.raises(bt.DataError, match="next to no noise"):
+        bt.AR(2, Horseshoe()).fit(3.0 * np.arange(120))
