@@ -57,14 +57,12 @@ class Noise:
         """Add the prior to the readable model, and return the Cholesky factor of `cov`."""
         import pymc as pm
 
-        n = layout.design.n
+        n, rows = layout.design.n, {name: value[None] for name, value in self.parameters.items()}
+        sigma = layout.block("sigma", self.family, rows, "intercept")
         if n == 1:
-            rows = {name: value[None] for name, value in self.parameters.items()}
-            return layout.block("sigma", self.family, rows, "intercept")
-        sds = getattr(pm, self.family).dist(**self.parameters, shape=n)
-        return pm.LKJCholeskyCov("cholesky", n=n, eta=self.eta, sd_dist=sds, store_in_trace=False)[
-            0
-        ]
+            return sigma
+        # LKJCholeskyCov loses a small series' digits after a large one, and ignores bounds.
+        return sigma[0, :, None] * pm.LKJCorr("correlation_root", n=n, eta=self.eta)
 
     def log_mass(self, cov: Array) -> float:
         """The log prior mass of the matrices within a small relative distance of `cov`."""

@@ -43,7 +43,8 @@ def test_fast_density_is_the_plain_models(trend):
             "beta_standard": standard[:-2].T,
             "beta_local_log__": local[:-2].T,
             "centred_intercept": bound.means[:-2] @ weights,
-            "cholesky_cholesky-cov-packed__": [np.log(root[0, 0]), root[1, 0], np.log(root[1, 1])],
+            "sigma_log__": np.log(np.linalg.norm(root, axis=1)),
+            "correlation_root_cholesky_corr__": [root[1, 0] / root[1, 1]],
         }
         return [np.array(values[each.name]) for each in model.value_vars], draws.coefs[0]
 

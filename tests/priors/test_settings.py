@@ -85,3 +85,12 @@ def test_the_plain_model_moves_in_the_datas_units():
         at = (density.eval({value: np.full((1, 2, 2), z)}, mode="FAST_COMPILE") for z in (0.0, 1.0))
         costs.append(np.subtract(*at))
     assert costs[0] == pytest.approx(costs[1])
+
+
+def test_the_plain_model_keeps_a_small_series_digits_after_a_large_one():
+    densities = []
+    for unit in (1, 1e12):
+        model = bt.VAR(0, Independent(), "n").to_pymc(DATA * [unit, 1])
+        point = dict(zip(model.value_vars, ([np.log(unit), 0.1], [0.3]), strict=True))
+        densities.append(model.logp().eval(point, mode="FAST_COMPILE") + len(DATA) * np.log(unit))
+    assert densities[0] == pytest.approx(densities[1])

@@ -86,7 +86,7 @@ def test_first_rows_have_the_stationary_law():
     names = ("coefs", "cov", "long_run_mean", "intercept", "first_rows")
     outputs = model.replace_rvs_by_values([model[name] for name in names])
     rng = np.random.default_rng(0)
-    point = [rng.normal(0, 0.5, shape) for shape in ((3, 2, 2), 3, 2)]
+    point = [rng.normal(0, 0.5, shape) for shape in ((3, 2, 2), 2, 1, 2)]
     function = pytensor.function(model.value_vars, outputs, mode="FAST_COMPILE")
     coefs, cov, mean, intercept, density = function(*point)
     np.testing.assert_allclose(intercept + coefs.sum(axis=0) @ mean, mean)

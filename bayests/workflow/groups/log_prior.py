@@ -16,7 +16,7 @@ from bayests.priors.scales import Scales
 from bayests.priors.stationary import StationaryBound
 
 #: Variables of the PyMC model that are data, or whose density is found apart.
-_APART = ("missing", "nu_minus_2", "partial_share", "cholesky")
+_APART = ("missing", "nu_minus_2", "partial_share", "correlation_root")
 #: Those below the horseshoe's top level. They have no settings, and are not power-scaled.
 _LOWER_LEVELS = ("coefs_standard", "coefs_local", "beta_standard", "beta_local")
 
@@ -40,7 +40,7 @@ def log_prior(fit: Fit) -> dict[str, Array]:
             "other priors through bayests.compare."
         )
     if isinstance(noise := getattr(prior, "noise", None), Noise) and fit.design.n > 1:
-        terms["cholesky"] = _of_noise(noise, draws.cov)
+        terms["cholesky"] = terms.pop("sigma") + _of_correlations(noise.eta, draws.cov)
     if isinstance(prior, StationaryBound) and fit.design.lags:
         terms["partial_autocorrelations"] = prior.partial_density(draws.coefs, draws.cov)
     if draws.nu is not None:
@@ -85,19 +85,14 @@ def _free_values(fit: Fit) -> xr.Dataset:
     return values
 
 
-def _of_noise(noise: Noise, cov: Array) -> Array:
-    """The density of a VAR's sds and correlations.
+def _of_correlations(eta: float, cov: Array) -> Array:
+    """The density of a VAR's correlations.
 
     PyMC's is that of the Cholesky factor. Power-scaling would act on its Jacobian too, which
     depends on the order of the series.
     """
-    import pymc as pm
-
     n, sd = cov.shape[1], np.sqrt(np.diagonal(cov, axis1=1, axis2=2))
-    of_sd = pm.logp(getattr(pm, noise.family).dist(**noise.parameters), sd)
     log_det = np.linalg.slogdet(cov / sd[:, None] / sd[..., None]).logabsdet
     sizes = np.arange(1, n)
-    constant = sizes @ betaln(0.5, noise.eta + (sizes - 1) / 2)
-    return np.asarray(
-        of_sd.eval(mode="FAST_COMPILE").sum(axis=1) + (noise.eta - 1) * log_det - constant
-    )
+    constant = sizes @ betaln(0.5, eta + (sizes - 1) / 2)
+    return np.asarray((eta - 1) * log_det - constant)
