@@ -45,14 +45,24 @@ def read_idata(problem: Problem, idata: xr.DataTree) -> tuple[Draws, dict[str, A
     """The draws, the sampler's statistics and any findings of poor convergence in `idata`."""
     if not isinstance(idata, xr.DataTree) or "posterior" not in idata.children:
         raise ModelError("idata needs a posterior group, as pm.sample returns it.")
-    draws = problem.schema.draws(idata["posterior"].to_dataset(), EXTRAS)
+    posterior = idata["posterior"].to_dataset()
+    if not set(SAMPLE_DIMS) <= set(posterior.dims):
+        raise ModelError(
+            "The posterior needs the dims chain and draw. Keep both when you select, as with "
+            "idata.sel(chain=[0])."
+        )
+    posterior = posterior.sortby("gap") if "gap" in posterior else posterior
+    draws = problem.schema.draws(posterior, EXTRAS)
     if problem.student_t and draws.nu is None:
         raise ModelError("The posterior needs 'nu', because the model has Student-t shocks.")
     if not (np.isfinite(draws.weights).all() and np.isfinite(draws.cov).all()):
         raise ModelError("The posterior holds NaN, as after an interrupted run. Sample again.")
     stats = {}
     if "sample_stats" in idata.children:
-        for name, values in idata["sample_stats"].to_dataset().data_vars.items():
+        found = idata["sample_stats"].to_dataset()
+        # The posterior may have been thinned alone.
+        thinned = [dim for dim in SAMPLE_DIMS if found.sizes.get(dim, 0) > posterior.sizes[dim]]
+        for name, values in found.sel({dim: posterior[dim] for dim in thinned}).data_vars.items():
             if values.dims == SAMPLE_DIMS and values.dtype.kind in "biuf":
                 stats[str(name)] = values.to_numpy()
     return draws, stats, diagnose(draws, stats)

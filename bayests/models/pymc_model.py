@@ -109,6 +109,13 @@ def added_variables(problem: Problem, idata: xr.DataTree) -> dict[str, xr.DataAr
             f"These draws are of a model with the regressors {theirs}, but this model's are "
             f"{columns}. Use the model and the exog that to_pymc was given."
         )
+    if "missing" in idata["posterior"] and "time" in inputs.indexes:
+        rows = inputs.indexes["time"].equals(pd.Index(model.coords["time"]))
+        if not rows or theirs != columns:
+            raise ModelError(
+                "The posterior's gaps are not this data's. Pass the data it was fitted to, with "
+                "its columns in the same order."
+            )
     return {
         str(name): variable.drop_vars(SAMPLE_DIMS, errors="ignore").transpose(*SAMPLE_DIMS, ...)
         for name, variable in idata["posterior"].to_dataset().data_vars.items()

@@ -10,6 +10,7 @@ import pandas as pd
 import pymc as pm
 import pytensor
 import pytest
+import xarray as xr
 from scipy import stats
 
 import bayests as bt
@@ -163,6 +164,25 @@ def test_the_plain_model_samples_and_comes_back():
         bt.AR(3).from_posterior(y, idata)
     with pytest.raises(bt.ModelError, match="the regressors"):
         bt.AR(2, trend="n").from_posterior(y, idata)
+    with pytest.raises(bt.ModelError, match="dims chain and draw"):
+        model.from_posterior(y, idata.sel(chain=0))
+    idata["posterior"] = idata["posterior"].to_dataset().isel(draw=slice(100, None))
+    energy = model.from_posterior(y, idata).idata.sample_stats["energy"]
+    np.testing.assert_array_equal(energy, idata.sample_stats["energy"][:, 100:])
+
+
+def test_sampled_gaps_come_back_by_label_and_only_to_their_own_data():
+    model, whole = bt.AR(3, Independent()), ar([0.5], 50)
+    y, other = (whole.mask(np.isin(range(50), gaps)) for gaps in ([10, 48], [20, 48]))
+    posterior = bt.AR(3).fit(y, method="exact", draws=200, seed=0).idata["posterior"].to_dataset()
+    missing = np.random.default_rng(0).normal([[[-50, 50]]], size=(4, 200, 2))
+    posterior = posterior.assign(missing=(("chain", "draw", "gap"), missing))
+    inputs = xr.Dataset(coords={"time": list(model.to_pymc(y).coords["time"])})
+    reordered = posterior.assign_coords(gap=[0, 1]).isel(gap=[1, 0])
+    idata = xr.DataTree.from_dict({"posterior": reordered, "constant_data": inputs})
+    np.testing.assert_array_equal(model.from_posterior(y, idata).idata.posterior.missing, missing)
+    with pytest.raises(bt.ModelError, match="gaps are not this data's"):
+        model.from_posterior(other, idata)
 
 
 @pytest.mark.parametrize("prior", [Minnesota(), Independent()])
