@@ -48,6 +48,39 @@ def log_diagonal_adjoint(stacked: Array, powers: Array, _: float, weight: float)
     return slope
 
 
+def departure(stacked: Array, centre: Array, precision: Array) -> tuple[float, Array]:
+    """`sum precision[i] |(centre - B)[i] W|²` over the last rows of `B`, and half its slopes."""
+    compact()
+    (count, n), k = centre.shape, len(stacked) - centre.shape[1]
+    gaps, total = np.zeros((count, n)), 0.0
+    for i in range(count):
+        for source in range(n):
+            if centre[i, source]:
+                for j in range(n):
+                    gaps[i, j] += centre[i, source] * stacked[k + source, j]
+        for j in range(n):
+            gap = gaps[i, j] + stacked[k - count + i, j]
+            gaps[i, j] = precision[i] * gap
+            total += gaps[i, j] * gap
+    return total, gaps
+
+
+def departure_adjoint(
+    stacked: Array, centre: Array, precision: Array, _: float, gaps: Array, weight: float
+) -> Array:
+    compact()
+    (count, n), k = centre.shape, len(stacked) - centre.shape[1]
+    slope = np.zeros(stacked.shape)
+    for i in range(count):
+        for j in range(n):
+            slope[k - count + i, j] = 2 * weight * gaps[i, j]
+        for source in range(n):
+            if centre[i, source]:
+                for j in range(n):
+                    slope[k + source, j] += centre[i, source] * slope[k - count + i, j]
+    return slope
+
+
 def tails(shocks: Array, nu: float) -> tuple[float, Array]:
     """`sum log(1 + |shocks[t]|² / nu)` over the rows, and each of those factors."""
     factors, total, pending = np.empty(len(shocks)), 0.0, 1.0

@@ -13,7 +13,7 @@ from bayests.maths.tightness import BOUNDS, SCALE, SHAPE, LearnedTightness, Shri
 from bayests.priors import charts
 from bayests.priors.base import Bound, Form, Layout, Piece, Tensor
 from bayests.priors.conjugate import declare_noise, declare_weights, stacked_numbers, stacked_prior
-from bayests.priors.operations import bartlett, follow, squares
+from bayests.priors.operations import bartlett, departure, follow
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +71,14 @@ class HierarchicalBound(Bound):
         logits = logit((nodes - BOUNDS[0]) / (BOUNDS[1] - BOUNDS[0]))
         whitener = invert_upper(np.linalg.cholesky(family.scale(after.tightness.mean)).T)
         (origin, basis), (values, residuals, _) = family.frame, family.spectrum
-        distance = np.hstack([np.eye(k)[prior.free :], prior.centre]) / prior.spread[:, None]
         extra: dict[str, Any] = {
             "logit_mean": mass @ logits,
             "logit_sd": np.sqrt(mass @ (logits - mass @ logits) ** 2),
             "chart": np.block([[-basis, -origin @ whitener], [np.zeros((n, k)), whitener]]),
             "strength": values**2,
             "pull": values[:, None] * residuals @ whitener,
-            "distance": distance,
+            "centre": prior.centre,
+            "precision": prior.spread**-2.0,
             "count": float(prior.centre.size),
         }
         if self.has_dummies:
@@ -104,9 +104,8 @@ def _build(numbers: charts.Inputs, z: Tensor) -> Piece:
         scale = _scale(numbers["scale"], numbers["values"], numbers["residuals"], tightness)
         normaliser += numbers["series"] / 2 * pt.log1p((tightness * numbers["values"]) ** 2).sum()
         normaliser += numbers["dof"] * pt.log(pt.diagonal(pt.linalg.cholesky(scale))).sum()
-    pm.Potential(
-        "shrinkage", normaliser - 0.5 * squares(numbers["distance"] @ stacked) / tightness**2
-    )
+    misfit = departure(stacked, numbers["centre"], numbers["precision"])
+    pm.Potential("shrinkage", normaliser - 0.5 * misfit / tightness**2)
 
     # The chart follows the coefficients' mean and sd as the tightness moves, so no funnel forms.
     share = pt.sigmoid(numbers["logit_mean"] + numbers["logit_sd"] * z[-1])

@@ -23,6 +23,11 @@ def log_diagonal(powers: Tensor, stacked: Tensor) -> Tensor:
     return _apply("log_diagonal", (0,), 1, 1, stacked, powers)[0]
 
 
+def departure(stacked: Tensor, centre: Tensor, precision: Tensor) -> Tensor:
+    """`sum precision[i] |(centre - B)[i] W|²` over the last rows of `B`."""
+    return _apply("departure", (0, 2), 1, 1, stacked, centre, precision)[0]
+
+
 def tails(shocks: Tensor, nu: Tensor) -> Tensor:
     """`sum log(1 + |shocks[t]|² / nu)` over the rows."""
     return _apply("tails", (0, 1), 2, 1, shocks, nu)[0]

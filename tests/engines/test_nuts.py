@@ -87,8 +87,10 @@ def test_only_a_long_run_shows_a_bar(monkeypatch, capsys, waits):
     assert ("42/100" in capsys.readouterr().err) == bool(waits)
 
 
-def test_a_run_that_diverges_is_repeated_with_ever_shorter_steps(monkeypatch):
+@pytest.mark.parametrize(("wide", "expected"), [(400, [None, 0.98, 0.995]), (1, [0.7, 0.9, 0.98])])
+def test_a_run_that_diverges_is_repeated_with_ever_shorter_steps(monkeypatch, wide, expected):
     accepts, run = [], sampler.run_chains
+    monkeypatch.setattr(sampler, "_WIDE", wide)
 
     def diverging_twice(target, seed, progressbar, settings):
         accepts.append(settings.get("target_accept"))
@@ -98,7 +100,7 @@ def test_a_run_that_diverges_is_repeated_with_ever_shorter_steps(monkeypatch):
 
     monkeypatch.setattr(sampler, "run_chains", diverging_twice)
     assert not bt.AR(2).fit(ar([0.5], 50), **NUTS).cautions
-    assert accepts == [None, 0.98, 0.995]
+    assert accepts == expected
 
 
 def test_a_run_that_mixes_slowly_is_made_longer_and_thinned(monkeypatch):

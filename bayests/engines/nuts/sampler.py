@@ -12,6 +12,7 @@ from bayests.engines.nuts.laplace import recentred
 from bayests.engines.nuts.target import Target
 
 _WIDE = 400
+_SHORTER = {"max_step_size": 0.6, "target_accept": 0.9}
 #: A thinned run keeps one draw in so many.
 _THIN = 4
 #: The most steps of a run after which a third is still made.
@@ -47,9 +48,9 @@ def sample(
 ) -> Result:
     """Sample the target.
 
-    A run that diverges or mixes poorly is repeated: in the prior's safer chart if it has one, and
-    with more careful settings unless the user chose them. If that fails too, a last run takes
-    shorter steps, or is longer and thinned.
+    A run that diverges or mixes poorly is repeated: a wide one first with shorter steps; then in
+    the prior's safer chart if it has one, and with more careful settings unless the user chose
+    them. If that fails too, a last run takes shorter steps, or is longer and thinned.
     """
     with compiler.without_collection():
         compiler.callbacks(target, announce=progressbar)
@@ -67,6 +68,9 @@ def sample(
         return Result(drawn, stats, diagnose(drawn, stats))
 
     result = attempt(target, _first_settings(target))
+    if (result.diverged or result.slow) and target.size > _WIDE and not (target.rough or chosen):
+        # Shorter steps mostly suffice, at a tenth of the cost of the careful settings.
+        result = attempt(target, _first_settings(target) | _SHORTER)
     if (result.diverged or result.slow) and (target.form.safer or not chosen):
         result = attempt(target.safer, _careful_settings(target))
     affordable = target.size <= _WIDE and result.stats["n_steps"].sum() <= _AFFORDABLE
