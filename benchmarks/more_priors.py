@@ -17,8 +17,8 @@ from run_pymc import by_nutpie
 
 import bayests as bt
 
-#: The seconds after which a run of the peer is stopped.
-CAP = 6
+#: A run of the peer is stopped after so many seconds, or so many times ours if that is longer.
+CAP, TIMES = 6, 15
 CHAINS = 4
 
 MACRO = bt.datasets.macro()
@@ -59,7 +59,8 @@ def measure(model, data):
     if "coefs_standard" in plain.named_vars:
         # At 0 the scales have no gradient, and nutpie refuses to start there.
         plain.set_initval(plain["coefs_standard"], np.full(posterior["coefs"].shape[2:], 0.5))
-    runs = by_nutpie(plain, CHAINS, {"diag": CAP, "low_rank": CAP}, figures)
+    cap = max(CAP, TIMES * ours["seconds"])
+    runs = by_nutpie(plain, CHAINS, {"diag": cap, "low_rank": cap}, figures)
     finished = {name: run for name, run in runs.items() if "rate" in run}
     name, peer = max((finished or runs).items(), key=lambda each: rate(each[1]))
     ratio = ours["rate"] / rate(peer)

@@ -131,6 +131,10 @@ def test_the_compiled_density_and_gradient_are_the_graphs(lags, small):
     for z in np.random.default_rng(0).normal(size=(3, target.size)):
         for ours, theirs in zip(compiler.evaluate(target, z), slow(z), strict=True):
             np.testing.assert_allclose(ours, theirs, atol=1e-9)
+        steps = 1e-5 * np.eye(target.size)
+        above, below = ([compiler.evaluate(target, z + h)[0] for h in s] for s in (steps, -steps))
+        slopes = np.subtract(above, below) / 2e-5
+        np.testing.assert_allclose(compiler.evaluate(target, z)[1], slopes, atol=1e-5)
 
 
 def test_a_new_process_reuses_the_compiled_model_for_another_shape(tmp_path):
