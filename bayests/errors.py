@@ -10,6 +10,15 @@ class DataError(ValueError):
     """The data cannot be used. The message names the cause, the place and the remedy."""
 
 
+class NamedDataError(DataError):
+    """A `DataError` that carries the `name` at fault, for a caller that can work around it."""
+
+    # Unpickling calls this with the message alone, and sets the name afterwards.
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
 class ModelError(ValueError):
     """A model or a request is invalid. The message names the cause and the remedy."""
 

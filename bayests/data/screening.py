@@ -5,7 +5,7 @@ import numpy as np
 from bayests import limits
 from bayests.data.calendar import show
 from bayests.data.design import Design
-from bayests.errors import DataError, ModelError
+from bayests.errors import DataError, ModelError, NamedDataError
 from bayests.maths.arrays import Array
 from bayests.maths.conjugate import dependent_column, triangle
 
@@ -13,10 +13,8 @@ from bayests.maths.conjugate import dependent_column, triangle
 _SMALLEST_SPREAD = 1e-100
 
 
-class IdleRegressorError(DataError):
+class IdleRegressorError(NamedDataError):
     """The regressor `name` adds nothing to the others in these rows."""
-
-    name: str
 
 
 def check_size(design: Design) -> None:
@@ -98,8 +96,4 @@ def _check_copies(design: Design, columns: Array, names: list[str]) -> None:
 
 def _idle(design: Design, name: str, fault: str) -> DataError:
     message = f"Column {name!r} {fault}. Remove it."
-    if name not in design.exog_names:
-        return DataError(message)
-    error = IdleRegressorError(message)
-    error.name = name
-    return error
+    return IdleRegressorError(message, name) if name in design.exog_names else DataError(message)

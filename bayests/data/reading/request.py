@@ -6,17 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from bayests.errors import DataError
+from bayests.errors import DataError, NamedDataError
 
 FREQUENCIES = ("annual", "semiannual", "quarterly", "monthly", "weekly", "daily")
 
 
-class UnknownNameError(DataError):
+class UnknownNameError(NamedDataError):
     """An option gives a `name` that the file lacks."""
-
-    def __init__(self, message: str, name: str = "") -> None:
-        super().__init__(message)
-        self.name = name
 
 
 @dataclass(frozen=True)
